@@ -1,0 +1,41 @@
+// The whole configuration of our private tmux server. The user's own tmux.conf is never read.
+
+export const DEFAULT_SIZE = { width: 120, height: 40 };
+/** Below this the tools fold or hide the parts of the screen that we read. */
+const MIN_SIZE = { width: 80, height: 24 };
+
+const atLeast = (size: string, least: number) => `#{?#{e|<:${size},${least}},${least},${size}}`;
+const width = atLeast('#{client_width}', MIN_SIZE.width);
+const height = atLeast('#{e|-:#{client_height},1}', MIN_SIZE.height);
+const fitClient = `{ if -F '#{==:#{client_control_mode},0}' { run -C 'resize-window -x ${width} -y ${height}' } }`;
+
+export const TMUX_CONFIG = `# Written by Signalbox at every start; changes are lost.
+set -s escape-time 10
+set -s focus-events on
+set -g default-shell /bin/sh
+set -g default-terminal screen-256color
+set -as terminal-features ',*:RGB'
+set -g update-environment ''
+set -g history-limit 10000
+set -g automatic-rename off
+set -g remain-on-exit on
+set -gq remain-on-exit-format ''
+set -g status-style 'bg=colour236,fg=colour250'
+set -g status-left ' #{s/##/####/:@signalbox-title}'
+set -g status-left-length 200
+set -g status-right 'Ctrl-b d detaches '
+set -g window-status-format ''
+set -g window-status-current-format ''
+
+# Nothing may paste a buffer but us, or split, respawn or switch a pane.
+unbind -a -T prefix
+unbind -a -T root
+bind d detach-client
+bind [ copy-mode
+bind C-b send-prefix
+
+# A control client is told of a renamed window, and not of a dead pane.
+set-hook -g pane-died 'rename-window ended'
+set-hook -g client-attached ${fitClient}
+set-hook -g client-resized ${fitClient}
+`;

@@ -1,0 +1,112 @@
+// One long-lived tmux control client: commands go in, their output and tmux's notifications come out.
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { SignalboxError } from '../protocol/errors.js';
+import { lineSplitter } from '../protocol/lines.js';
+
+export type Command = readonly string[];
+
+/** tmux ran the command and said no. */
+export class TmuxRefusal extends SignalboxError {
+  constructor(why: string) {
+    super('tmux-failed', `tmux refused a command: ${why}.`, 'Run `signalbox doctor`.');
+  }
+}
+
+/** The connection ended, so whether the command ran is not known. */
+export class TmuxLost extends SignalboxError {
+  constructor(why: string) {
+    super('tmux-failed', `The connection to tmux ended${why && `: ${why}`}.`, 'Try again, or run `signalbox doctor`.');
+  }
+}
+
+const octal = (character: string) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+const quote = (word: string) => `"${word.replace(/[\\"$~\x00-\x1f\x7f]/g, octal)}"`;
+
+/** Commands in tmux's own syntax, every word quoted. */
+export const script = (...commands: Command[]) => commands.map((command) => command.map(quote).join(' ')).join(' ; ');
+
+interface Request {
+  output: string[];
+  refusal?: string;
+  resolve(output: string[]): void;
+  reject(error: Error): void;
+}
+
+export class Control {
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly requests: Request[] = [];
+  /** One line can give any number of output blocks, so each request ends by printing this. */
+  private readonly sentinel = randomUUID();
+  private block: { guard: string; lines: string[] } | undefined;
+  private lost: TmuxLost | undefined;
+  readonly closed: Promise<void>;
+
+  constructor(
+    executable: string,
+    args: string[],
+    private readonly notify: (line: string) => void,
+  ) {
+    // Whatever environment starts the server reaches every pane, so it gets none.
+    this.child = spawn(executable, args, { env: {}, cwd: '/', detached: true });
+    let complaint = '';
+    this.child.stdout.on(
+      'data',
+      lineSplitter((line) => this.read(line.toString())),
+    );
+    this.child.stderr.on('data', (data) => {
+      complaint += data;
+    });
+    this.child.stdin.on('error', () => this.child.kill());
+    this.closed = new Promise((resolve) => {
+      const end = (why: string) => {
+        this.lost ??= new TmuxLost(why.trim());
+        for (const request of this.requests.splice(0)) request.reject(this.lost);
+        for (const stream of this.child.stdio) stream?.destroy();
+        resolve();
+      };
+      // Not 'close': the server holds copies of the client's pipes.
+      this.child.on('error', (error) => end(error.message)).on('exit', () => setImmediate(() => end(complaint)));
+    });
+  }
+
+  /** Runs the commands with nothing between them, stopping at the first that fails. */
+  run(...commands: Command[]): Promise<string[]> {
+    if (this.lost) return Promise.reject(this.lost);
+    return new Promise((resolve, reject) => {
+      this.requests.push({ output: [], resolve, reject });
+      this.child.stdin.write(`${commands.length ? `${script(...commands)}\n` : ''}display -p ${this.sentinel}\n`);
+    });
+  }
+
+  private read(line: string): void {
+    const { block } = this;
+    if (!block) {
+      if (line.startsWith('%begin ')) this.block = { guard: line.slice('%begin '.length), lines: [] };
+      else this.notify(line);
+    } else if (line === `%end ${block.guard}` || line === `%error ${block.guard}`) {
+      this.block = undefined;
+      // The last field is 0 for what this client did not type: its own attach, and hooks.
+      if (!block.guard.endsWith(' 0')) this.answer(block.lines, line.startsWith('%error'));
+    } else {
+      block.lines.push(line);
+    }
+  }
+
+  private answer(lines: string[], failed: boolean): void {
+    const request = this.requests[0];
+    if (!request) return;
+    if (failed) request.refusal = lines.join(' ');
+    else if (lines[0] !== this.sentinel) request.output = request.output.concat(lines);
+    else {
+      this.requests.shift();
+      if (request.refusal === undefined) request.resolve(request.output);
+      else request.reject(new TmuxRefusal(request.refusal));
+    }
+  }
+
+  close(): Promise<void> {
+    this.child.stdin.end();
+    return this.closed;
+  }
+}

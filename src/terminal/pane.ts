@@ -1,0 +1,138 @@
+// One process in one pane. Every act is guarded inside tmux, so a pane id or pid that was reused is never touched.
+import { randomUUID } from 'node:crypto';
+import { type Command, script, TmuxRefusal } from './control.js';
+import { type Screen, unstyled } from './screen.js';
+
+/** What is written on a pane of ours, as tmux options. It outlives the daemon and its database. */
+export interface Stamp {
+  sessionId: string;
+  launchId: string;
+}
+
+export interface PaneIdentity extends Stamp {
+  id: string;
+  pid: number;
+  tty: string;
+}
+
+/** The part of the server that a pane needs. */
+export interface PaneServer {
+  /** The flags that make `paste-buffer` pass every byte as it is. */
+  readonly pasteFlags: string[];
+  run(...commands: Command[]): Promise<string[]>;
+  load(buffer: string, data: string): Promise<void>;
+  drop(buffer: string): Promise<boolean>;
+}
+
+export type Sight = { alive: true; screen: Screen } | { alive: false; exitCode: number | null; lines: string[] };
+
+export const tmuxSessionOf = (sessionId: string) => `sb-${sessionId}`;
+
+export function stampCommands(target: string, title: string, record: string): Command[] {
+  return [
+    ['set', '-p', '-t', target, '@signalbox-title', title],
+    ['set', '-p', '-t', target, '@signalbox-record', Buffer.from(record).toString('base64')],
+  ];
+}
+
+const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x', 'cursor_y', 'pane_width', 'pane_height'];
+const FORMAT = [...FIELDS, 'pane_current_command', 'pane_title'].map((field) => `#{${field}}`).join('\t');
+
+export class Pane {
+  constructor(
+    private readonly server: PaneServer,
+    readonly identity: PaneIdentity,
+  ) {}
+
+  /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
+  private async guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
+    const { id, pid, launchId } = this.identity;
+    const seen = `#{pane_id} #{pane_pid} #{@signalbox-launch}${need === 'alive' ? ' #{pane_dead}' : ''}`;
+    const wanted = `${id} ${pid} ${launchId}${need === 'alive' ? ' 0' : ''}`;
+    const body = script(['display', '-p', 'ours'], ...commands);
+    const [verdict, ...output] = await this.server.run(['if', '-F', '-t', id, `#{==:${seen},${wanted}}`, body]);
+    return verdict === 'ours' ? output : undefined;
+  }
+
+  async look(): Promise<Sight> {
+    const { id, sessionId } = this.identity;
+    const output = await this.guarded(
+      'any',
+      ['display', '-p', '-t', id, FORMAT],
+      ['capture-pane', '-p', '-e', '-t', id],
+      ['list-clients', '-F', '#{client_session} #{client_activity}'],
+    );
+    if (!output) return { alive: false, exitCode: null, lines: [] };
+    const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
+    if (dead === '1') {
+      const exitCode = status ? Number(status) : Number(signal) ? 128 + Number(signal) : null;
+      return { alive: false, exitCode, lines: await this.scrollback(50) };
+    }
+    const styled = output.slice(1, 1 + Number(height));
+    const clients = output.slice(1 + Number(height)).filter((client) => client.startsWith(`${tmuxSessionOf(sessionId)} `));
+    const screen: Screen = {
+      lines: styled.map(unstyled),
+      styled,
+      cursor: { x: Number(x), y: Number(y) },
+      width: Number(width),
+      title: title.join('\t'),
+      command,
+      typedAt: Math.max(0, ...clients.map((client) => Number(client.split(' ')[1]) * 1000)),
+    };
+    return { alive: true, screen };
+  }
+
+  /** The screen and up to `rows` above it, with wrapped lines joined. */
+  async scrollback(rows: number): Promise<string[]> {
+    const lines = await this.guarded('any', ['capture-pane', '-p', '-J', '-S', `-${rows}`, '-t', this.identity.id]);
+    return lines?.map((line) => line.trimEnd()) ?? [];
+  }
+
+  /**
+   * Pastes a loaded buffer and deletes it, in one step. False means that nothing was pasted.
+   * The guard also keeps the server alive: a paste into a dead pane crashes tmux 3.3a.
+   */
+  async paste(buffer: string): Promise<boolean> {
+    const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', this.identity.id];
+    try {
+      return (await this.guarded('alive', paste)) !== undefined;
+    } catch (error) {
+      if (error instanceof TmuxRefusal) return false;
+      throw error;
+    }
+  }
+
+  async type(keys: string): Promise<void> {
+    const buffer = `keys-${randomUUID()}`;
+    await this.server.load(buffer, keys);
+    if (!(await this.paste(buffer))) await this.server.drop(buffer);
+  }
+
+  async stamp(title: string, record: string): Promise<void> {
+    await this.guarded('any', ...stampCommands(this.identity.id, title, record));
+  }
+
+  /** Signals the pane's process group, if tmux still has that process running. */
+  async signal(signal: NodeJS.Signals): Promise<void> {
+    if (!(await this.guarded('alive'))) return;
+    try {
+      process.kill(-this.identity.pid, signal);
+    } catch {
+      // It ended in the meantime.
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.guarded('any', ['kill-pane', '-t', this.identity.id]);
+  }
+
+  /** Runs commands that put a new process in this pane. Undefined if the pane is gone or refuses. */
+  async reuse(commands: Command[]): Promise<string[] | undefined> {
+    try {
+      return await this.guarded('any', ...commands);
+    } catch (error) {
+      if (error instanceof TmuxRefusal) return undefined;
+      throw error;
+    }
+  }
+}
