@@ -65,6 +65,8 @@ export interface ErrorData {
   code: ErrorCode;
   message: string;
   hint: string | null;
+  /** The send that the error is about. */
+  id?: string | undefined;
 }
 
 /** What happened, under a stable code, and what to do next. It never holds a prompt's text. */
@@ -75,12 +77,18 @@ export class SignalboxError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly hint: string | null = null,
+    readonly id?: string,
   ) {
     super(message);
   }
 
+  /** The same error, naming the send that it is about. */
+  about(id: string): SignalboxError {
+    return new SignalboxError(this.code, this.message, this.hint, id);
+  }
+
   toJSON(): ErrorData {
-    return { code: this.code, message: this.message, hint: this.hint };
+    return { code: this.code, message: this.message, hint: this.hint, id: this.id };
   }
 }
 

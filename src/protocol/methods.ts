@@ -12,10 +12,14 @@ const milliseconds = z
   .max(2 ** 31 - 1);
 /** A role travels as one argument of the tool, and Linux limits an argument to 128 kB. */
 const role = word.max(32_000);
-export const environment = z.record(z.string().regex(/^[^=\0]+$/), z.string().regex(/^[^\0]*$/));
+const value = z.string().regex(/^[^\0]*$/, 'must not hold a NUL');
 
 /** What a local client says of itself. It is honoured on the Unix socket only. */
-export const caller = z.object({ cwd: word.optional(), env: environment.optional(), session: z.string().optional() });
+export const caller = z.object({
+  cwd: word.optional(),
+  env: z.record(z.string(), value).optional(),
+  session: z.string().optional(),
+});
 export type Caller = z.infer<typeof caller>;
 
 export const launchFlags = {
@@ -23,8 +27,8 @@ export const launchFlags = {
   model: line.min(1).optional(),
   role: role.optional(),
   cwd: word.optional(),
-  env: environment.optional(),
-  args: z.array(z.string().regex(/^[^\0]*$/)).optional(),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), value).optional(),
+  args: z.array(value).optional(),
   trust: z.boolean().optional(),
 };
 export type LaunchFlags = z.infer<z.ZodObject<typeof launchFlags>>;

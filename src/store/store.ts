@@ -58,7 +58,7 @@ function damaged(path: string, why: string): SignalboxError {
 }
 
 /** The file's format version, read without changing it. */
-function versionOf(path: string, newest: number): number {
+export function formatOf(path: string, newest: number): number {
   const db = new DatabaseSync(path, { readOnly: true });
   try {
     const ask = (sql: string) => Object.values(db.prepare(sql).get() ?? {})[0];
@@ -82,7 +82,7 @@ function versionOf(path: string, newest: number): number {
 /** Opens a database whose format version is the number of migrations that it has had. */
 export function openStore(path: string, migrations: readonly string[]): Store {
   closeSync(openSync(path, 'a', 0o600));
-  const version = versionOf(path, migrations.length);
+  const version = formatOf(path, migrations.length);
   const db = new DatabaseSync(path, { timeout: 2000 });
   // FULL, because a receipt that was acknowledged must survive a power cut.
   db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');

@@ -1,5 +1,7 @@
 // The whole configuration of our private tmux server. The user's own tmux.conf is never read.
 
+/** The one terminal description for tmux that every system has. */
+export const TERM = 'screen-256color';
 export const DEFAULT_SIZE = { width: 120, height: 40 };
 /** Below this the tools fold or hide the parts of the screen that we read. */
 const MIN_SIZE = { width: 80, height: 24 };
@@ -13,7 +15,7 @@ export const TMUX_CONFIG = `# Written by Signalbox at every start; changes are l
 set -s escape-time 10
 set -s focus-events on
 set -g default-shell /bin/sh
-set -g default-terminal screen-256color
+set -g default-terminal ${TERM}
 set -as terminal-features ',*:RGB'
 set -g update-environment ''
 set -g history-limit 10000

@@ -7,7 +7,7 @@ import { lineSplitter } from '../protocol/lines.js';
 export type Command = readonly string[];
 
 /** tmux ran the command and said no. */
-export class TmuxRefusal extends SignalboxError {
+class TmuxRefusal extends SignalboxError {
   constructor(why: string) {
     super('tmux-failed', `tmux refused a command: ${why}.`, 'Run `signalbox doctor`.');
   }
@@ -19,6 +19,12 @@ export class TmuxLost extends SignalboxError {
     super('tmux-failed', `The connection to tmux ended${why && `: ${why}`}.`, 'Try again, or run `signalbox doctor`.');
   }
 }
+
+export const unlessRefused = <T>(request: Promise<T>) =>
+  request.catch((error) => {
+    if (error instanceof TmuxRefusal) return undefined;
+    throw error;
+  });
 
 const octal = (character: string) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
 const quote = (word: string) => `"${word.replace(/[\\"$~\x00-\x1f\x7f]/g, octal)}"`;

@@ -1,6 +1,6 @@
 // One process in one pane. Every act is guarded inside tmux, so a pane id or pid that was reused is never touched.
 import { randomUUID } from 'node:crypto';
-import { type Command, script, TmuxRefusal } from './control.js';
+import { type Command, script, unlessRefused } from './control.js';
 import { type Screen, unstyled } from './screen.js';
 
 /** What is written on a pane of ours, as tmux options. It outlives the daemon and its database. */
@@ -21,7 +21,7 @@ export interface PaneServer {
   readonly pasteFlags: string[];
   run(...commands: Command[]): Promise<string[]>;
   load(buffer: string, data: string): Promise<void>;
-  drop(buffer: string): Promise<boolean>;
+  drop(buffer: string): Promise<void>;
 }
 
 export type Sight = { alive: true; screen: Screen } | { alive: false; exitCode: number | null; lines: string[] };
@@ -94,12 +94,7 @@ export class Pane {
    */
   async paste(buffer: string): Promise<boolean> {
     const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', this.identity.id];
-    try {
-      return (await this.guarded('alive', paste)) !== undefined;
-    } catch (error) {
-      if (error instanceof TmuxRefusal) return false;
-      throw error;
-    }
+    return (await unlessRefused(this.guarded('alive', paste))) !== undefined;
   }
 
   async type(keys: string): Promise<void> {
@@ -127,12 +122,7 @@ export class Pane {
   }
 
   /** Runs commands that put a new process in this pane. Undefined if the pane is gone or refuses. */
-  async reuse(commands: Command[]): Promise<string[] | undefined> {
-    try {
-      return await this.guarded('any', ...commands);
-    } catch (error) {
-      if (error instanceof TmuxRefusal) return undefined;
-      throw error;
-    }
+  reuse(commands: Command[]): Promise<string[] | undefined> {
+    return unlessRefused(this.guarded('any', ...commands));
   }
 }

@@ -4,7 +4,7 @@
 import { existsSync, type FSWatcher, watch, writeFileSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { DEFAULT_SIZE, TMUX_CONFIG } from './config.js';
-import { type Command, Control, TmuxLost, TmuxRefusal } from './control.js';
+import { type Command, Control, TmuxLost, unlessRefused } from './control.js';
 import { findExecutable } from './executable.js';
 import { Pane, type PaneIdentity, type PaneServer, type Stamp, stampCommands, tmuxSessionOf } from './pane.js';
 
@@ -103,14 +103,13 @@ export class Tmux implements PaneServer {
     await this.run(['set-buffer', '-b', buffer, '--', data]);
   }
 
-  /** Deletes a buffer. True proves that it had not been pasted, and now never can be. */
-  async drop(buffer: string): Promise<boolean> {
-    try {
-      return (await this.run(['delete-buffer', '-b', buffer], ['display', '-p', 'dropped'])).length > 0;
-    } catch (error) {
-      if (error instanceof TmuxRefusal) return false;
-      throw error;
-    }
+  /** Neither this nor `rename` minds a buffer that is not there. */
+  async drop(buffer: string): Promise<void> {
+    await unlessRefused(this.run(['delete-buffer', '-b', buffer]));
+  }
+
+  async rename(buffer: string, to: string): Promise<void> {
+    await unlessRefused(this.run(['set-buffer', '-b', buffer, '-n', to]));
   }
 
   buffers(): Promise<string[]> {
@@ -135,7 +134,7 @@ export class Tmux implements PaneServer {
       if (!control) throw new TmuxLost('the daemon is stopping');
       const name = tmuxSessionOf(sessionId);
       // A pane that is not ours may be left under our name. It lives on under another.
-      await control.run(['rename-session', '-t', `=${name}`, `other-${launchId}`]).catch(() => undefined);
+      await unlessRefused(control.run(['rename-session', '-t', `=${name}`, `other-${launchId}`]));
       const size = ['-x', `${DEFAULT_SIZE.width}`, '-y', `${DEFAULT_SIZE.height}`];
       output = await control.run(
         ['new-session', '-d', '-s', name, ...size, ...argv],

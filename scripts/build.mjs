@@ -1,0 +1,36 @@
+// Builds dist/. It is plain JavaScript, because it must run before anything is installed.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+// A global install from a git URL runs this in a clone with no development dependencies.
+if (!existsSync('node_modules/esbuild')) {
+  execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts'], { stdio: ['ignore', 2, 2] });
+}
+const { build } = await import('esbuild');
+
+rmSync('dist', { recursive: true, force: true });
+const common = { bundle: true, format: 'esm', outdir: 'dist', metafile: true, logLevel: 'warning' };
+const builds = await Promise.all([
+  build({
+    ...common,
+    entryPoints: { signalbox: 'src/cli/main.ts', daemon: 'src/daemon/main.ts', index: 'src/client/node.ts' },
+    platform: 'node',
+    target: 'node20',
+    splitting: true,
+    external: ['@photostructure/sqlite', 'bufferutil', 'utf-8-validate'],
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  }),
+  build({ ...common, entryPoints: { browser: 'src/client/browser.ts' }, target: 'es2022' }),
+]);
+chmodSync('dist/signalbox.js', 0o755);
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: ['ignore', 2, 2] });
+
+const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+const notices = [...bundled].sort().map((dir) => {
+  const licence = readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
+  return `## ${dir.replace(/^.*node_modules\//, '')}\n\n${readFileSync(`${dir}/${licence}`, 'utf8').trim()}\n`;
+});
+writeFileSync('dist/NOTICES.md', `# Software bundled into this folder\n\n${notices.join('\n')}`);

@@ -1,0 +1,50 @@
+// The main job, with no account: the real Claude Code in a throwaway home, against the scripted model.
+// An argument names another `signalbox` program to show, such as an installed one.
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { installTool } from '../sandbox/install.js';
+import { offline } from '../sandbox/network.js';
+import { openSandbox } from '../sandbox/sandbox.js';
+import { shellWord } from '../src/protocol/text.js';
+
+if (!process.env.SIGNALBOX_DEMO_INSIDE) {
+  installTool('claude');
+  const again = offline([process.execPath, ...process.execArgv, ...process.argv.slice(1)]);
+  process.on('SIGINT', () => undefined);
+  process.exit(spawnSync(...again, { stdio: 'inherit', env: { ...process.env, SIGNALBOX_DEMO_INSIDE: '1' } }).status ?? 1);
+}
+
+console.log('This is the real Claude Code, in a throwaway home. The model is scripted: it answers "ECHO" and your words.');
+const sandbox = await openSandbox(['claude'], process.argv[2]);
+// Ctrl-C ends the command that is showing, and then the clean-up runs.
+process.on('SIGINT', () => undefined);
+
+async function show(...args: string[]): Promise<void> {
+  console.log(`\n$ signalbox ${args.map(shellWord).join(' ')}`);
+  const env = { ...sandbox.env, TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR };
+  const [code] = await once(
+    spawn(join(sandbox.bin, 'signalbox'), args, { stdio: 'inherit', env, cwd: sandbox.project }),
+    'close',
+  );
+  if (code !== 0) throw new Error(`signalbox ${args[0]} ended with ${code}`);
+}
+
+try {
+  await show('run', '--key', 'fix', 'fix the failing test');
+  await show('send', 'fix', 'now add a test', '--id', 'step-2', '--wait');
+  console.log('\nThe same send again, as a script would retry it:');
+  await show('send', 'fix', 'now add a test', '--id', 'step-2', '--wait');
+  await show('ls');
+  await show('peek', 'fix');
+  const prompts = (await sandbox.arrivals()).map(({ prompt }) => JSON.stringify(prompt));
+  console.log(`\nThe scripted model received ${prompts.length} prompts: ${prompts.join(', ')}.`);
+  if (process.stdin.isTTY) {
+    console.log('\nPress Enter to open the live terminal. There, try "RUN touch x" or "ASK"; Ctrl-b d leaves it.');
+    await once(process.stdin, 'data');
+    process.stdin.pause();
+    await show('attach', 'fix');
+  }
+} finally {
+  await sandbox.close();
+}

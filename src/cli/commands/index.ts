@@ -1,0 +1,43 @@
+import type { Command } from '../command.js';
+import { agentLs } from './agent.js';
+import { attach } from './attach.js';
+import { cancel } from './cancel.js';
+import { completion } from './completion.js';
+import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
+import { doctor } from './doctor.js';
+import { explain } from './explain.js';
+import { fork } from './fork.js';
+import { interrupt } from './interrupt.js';
+import { label } from './label.js';
+import { log } from './log.js';
+import { ls } from './ls.js';
+import { create } from './new.js';
+import { peek } from './peek.js';
+import { receipt } from './receipt.js';
+import { receipts } from './receipts.js';
+import { rename } from './rename.js';
+import { reset } from './reset.js';
+import { respond } from './respond.js';
+import { restart } from './restart.js';
+import { rm } from './rm.js';
+import { run } from './run.js';
+import { send } from './send.js';
+import { serve } from './serve.js';
+import { status } from './status.js';
+import { stop } from './stop.js';
+import { wait } from './wait.js';
+
+/** Every command, under its heading in the help. */
+export const GROUPS: Record<string, Command[]> = {
+  Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
+  Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
+};
+
+export const COMMANDS = Object.values(GROUPS).flat();
+
+/** The words that name a command, and the arguments that follow them. */
+export function partsOf({ usage }: Command): { names: string[]; args: string[] } {
+  const words = usage.split(' ');
+  return { names: words.filter((word) => /^\w/.test(word)), args: words.filter((word) => !/^\w/.test(word)) };
+}

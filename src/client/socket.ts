@@ -1,0 +1,89 @@
+// The link to this machine's daemon, which it starts if none runs.
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import { type ErrorData, SignalboxError, systemCode } from '../protocol/errors.js';
+import { type Environment, findHome } from '../protocol/home.js';
+import { lineSplitter } from '../protocol/lines.js';
+import type { Caller, Method } from '../protocol/methods.js';
+import { Client, type OpenLink } from './client.js';
+
+export interface LocalOptions {
+  /** Says where the home is, and is what new sessions get. By default, this process's. */
+  env?: Environment;
+  /** Whether to start the daemon if none runs. By default, yes. */
+  start?: boolean;
+}
+
+async function dial(path: string): Promise<Socket | undefined> {
+  const socket = connect(path);
+  try {
+    await once(socket, 'connect');
+    return socket;
+  } catch (error) {
+    if (['ENOENT', 'ECONNREFUSED'].includes(systemCode(error) ?? '')) return undefined;
+    throw new SignalboxError(
+      'daemon-unavailable',
+      `Cannot reach the daemon: ${(error as Error).message}.`,
+      'Check SIGNALBOX_HOME.',
+    );
+  }
+}
+
+async function startDaemon(env: Environment): Promise<void> {
+  const { spawn } = await import('node:child_process');
+  const program = fileURLToPath(new URL('daemon.js', import.meta.url));
+  const child = spawn(process.execPath, [program], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  let complaint = '';
+  child.stderr.on('data', (data) => {
+    complaint += data;
+  });
+  const { error } = await new Promise<{ error?: ErrorData }>((resolve, reject) => {
+    child.stdout.on(
+      'data',
+      lineSplitter((line) => resolve(JSON.parse(line.toString()))),
+    );
+    child.on('error', reject).on('close', () => {
+      reject(
+        new SignalboxError(
+          'daemon-unavailable',
+          `The daemon ended as it started. ${complaint.trim()}`.trim(),
+          'Try `signalbox serve`.',
+        ),
+      );
+    });
+  }).finally(() => {
+    for (const stream of child.stdio) stream?.destroy();
+    child.unref();
+  });
+  if (error) throw new SignalboxError(error.code, error.message, error.hint);
+}
+
+function currentFolder(): string | undefined {
+  try {
+    return process.cwd();
+  } catch {
+    throw new SignalboxError('folder-not-found', 'The current folder has been deleted.', 'Change to another one.');
+  }
+}
+
+export function localClient({ env = process.env, start = true }: LocalOptions = {}): Client {
+  const openLink: OpenLink = async ({ onMessage, onClose }, again) => {
+    const path = findHome(env).socket;
+    // A subscription waits for a daemon to return. It does not bring back one that was stopped.
+    const socket = (await dial(path)) ?? (start && !again ? await startDaemon(env).then(() => dial(path)) : undefined);
+    if (!socket)
+      throw new SignalboxError('daemon-unavailable', 'The daemon is not running.', 'Start it with `signalbox daemon start`.');
+    socket.on(
+      'data',
+      lineSplitter((line) => onMessage(line.toString())),
+    );
+    socket.on('error', () => socket.destroy()).on('close', onClose);
+    return { send: (message) => socket.write(`${message}\n`), close: () => socket.destroy() };
+  };
+  const callerFor = (method: Method): Caller => ({
+    session: env.SIGNALBOX_SESSION,
+    ...((method === 'sessions.create' || method === 'agents.list') && { cwd: currentFolder(), env: env as Caller['env'] }),
+  });
+  return new Client(openLink, callerFor);
+}

@@ -1,0 +1,158 @@
+// config.toml: reading it, saying where it is wrong, and keeping the last good version in force.
+import { readFileSync } from 'node:fs';
+import { parse, TomlError } from 'smol-toml';
+import * as z from 'zod';
+import { SignalboxError } from '../protocol/errors.js';
+import { MAIN_AGENT, parseAgentId } from '../protocol/keys.js';
+import { launchFlags } from '../protocol/methods.js';
+import { closest } from '../protocol/text.js';
+import { cleanRole } from '../sessions/settings.js';
+import { statOf } from '../tools/files.js';
+import { toolNamed } from '../tools/index.js';
+
+/** A string that one of our own parsers accepts, with that parser's words if it does not. */
+const acceptedBy = (parser: (text: string) => unknown) => (text: string | undefined, context: z.RefinementCtx) => {
+  try {
+    if (text !== undefined) parser(text);
+  } catch (error) {
+    const { message, hint } = error as SignalboxError;
+    context.addIssue({ code: 'custom', message: `${message} ${hint}` });
+  }
+};
+
+const agentSchema = z.strictObject({
+  ...launchFlags,
+  tool: launchFlags.tool.superRefine(acceptedBy(toolNamed)),
+  role: launchFlags.role.superRefine(acceptedBy(cleanRole)),
+  /** What a call from inside one of its sessions may do, beyond the ordinary. */
+  allow: z.array(z.enum(['dialogs'])).optional(),
+});
+const configSchema = z.strictObject({
+  port: z.int().min(0).max(65535).default(7420),
+  agents: z.record(z.string(), agentSchema).default({}),
+});
+
+export type AgentConfig = z.infer<typeof agentSchema>;
+export interface Config {
+  port: number;
+  agents: Map<string, AgentConfig>;
+}
+
+const KEY_PART = /"([^"]*)"|'([^']*)'|([^\s."']+)/g;
+const partsOf = (key: string) => [...key.matchAll(KEY_PART)].map((part) => part[1] ?? part[2] ?? part[3] ?? '');
+
+/** For each line, the full key that it sets or opens. The parser gives no positions for what it accepts. */
+function keysByLine(text: string): (string[] | undefined)[] {
+  let table: string[] = [];
+  const withoutLongStrings = text.replace(/""".*?"""|'''.*?'''/gs, (long) => long.replace(/[^\n]/g, ''));
+  return withoutLongStrings.split('\n').map((line) => {
+    const header = /^\s*\[+([^\]#]+)/.exec(line)?.[1];
+    if (header) table = partsOf(header);
+    const key = /^([^=#[]+)=/.exec(line)?.[1];
+    return header ? table : key ? [...table, ...partsOf(key)] : undefined;
+  });
+}
+
+function decode(bytes: Uint8Array): string {
+  // Windows editors and PowerShell also save UTF-16, with a mark that says so.
+  const utf16 = { 65534: 'utf-16le', 65279: 'utf-16be' }[((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)];
+  return new TextDecoder(utf16 ?? 'utf-8').decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+export function parseConfig(bytes: Uint8Array, file: string): Config {
+  const text = decode(bytes);
+  const keys = keysByLine(text);
+  const mistake = (line: number, key: PropertyKey[] | undefined, why: string) =>
+    new SignalboxError(
+      'config-invalid',
+      `${file}:${line}: ${key?.length ? `${key.join('.')}: ` : ''}${why}`,
+      'Correct that line.',
+    );
+  const mistakeAt = (path: PropertyKey[], why: string) => {
+    const shared = keys.map((key) => (key ? path.findIndex((part, index) => part !== key[index]) : 0));
+    return mistake(shared.indexOf(shared.includes(-1) ? -1 : Math.max(...shared)) + 1, path, why);
+  };
+
+  const undecoded =
+    text.includes('\ufffd') && !Buffer.from(bytes).includes('\ufffd')
+      ? text.slice(0, text.indexOf('\ufffd')).split('\n').length
+      : 0;
+  if (undecoded) throw mistake(undecoded, keys[undecoded - 1], 'not valid UTF-8; save the file as UTF-8');
+  let document: unknown;
+  try {
+    document = parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of the message quotes the file, which may hold keys.
+    throw mistake(error.line, keys[error.line - 1], error.message.split('\n')[0]?.replace('Invalid TOML document: ', '') ?? '');
+  }
+  const { data, error } = configSchema.safeParse(document);
+  if (!data) {
+    const issue = error.issues[0] as z.core.$ZodIssue;
+    if (issue.code !== 'unrecognized_keys') throw mistakeAt(issue.path, issue.message);
+    const [unknown = ''] = issue.keys;
+    const meant = closest(unknown, Object.keys((issue.path.length ? agentSchema : configSchema).shape));
+    throw mistakeAt([...issue.path, unknown], `unknown key${meant ? `; did you mean ${meant}?` : ''}`);
+  }
+  const agents = new Map<string, AgentConfig>();
+  for (const [name, agent] of Object.entries(data.agents)) {
+    try {
+      if (agents.has(parseAgentId(name))) throw new Error('Agent ids ignore letter case, so this one is there twice.');
+    } catch (cause) {
+      throw mistakeAt(['agents', name], (cause as Error).message);
+    }
+    agents.set(parseAgentId(name), agent);
+  }
+  return { port: data.port, agents: new Map([[MAIN_AGENT, {}], ...agents]) };
+}
+
+export function readConfig(file: string): Config {
+  try {
+    return parseConfig(statOf(file) ? readFileSync(file) : new Uint8Array(), file);
+  } catch (error) {
+    throw error instanceof SignalboxError ? error : new SignalboxError('config-invalid', `${file}: ${(error as Error).message}`);
+  }
+}
+
+/** The config in force. The file is checked at each use, so a change counts at once and nothing is watched. */
+export class LiveConfig {
+  private version: string;
+  private state: { config: Config; error?: SignalboxError };
+
+  constructor(
+    private readonly file: string,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.version = this.fileVersion();
+    this.state = { config: readConfig(file) };
+  }
+
+  private fileVersion(): string {
+    const { ino, size, ctimeMs } = statOf(this.file) ?? {};
+    return `${ino} ${size} ${ctimeMs}`;
+  }
+
+  get current(): { config: Config; error?: SignalboxError } {
+    const version = this.fileVersion();
+    if (version === this.version) return this.state;
+    this.version = version;
+    try {
+      this.state = { config: readConfig(this.file) };
+    } catch (error) {
+      this.state = { config: this.state.config, error: error as SignalboxError };
+      this.onError(error);
+    }
+    return this.state;
+  }
+
+  agent(id: string): AgentConfig {
+    const { config, error } = this.current;
+    const agent = config.agents.get(id);
+    if (agent) return agent;
+    const meant = closest(id, config.agents.keys());
+    const hint = error
+      ? `The config has a mistake, so its last good version is in force: ${error.message}`
+      : meant && `Did you mean ${meant}?`;
+    throw new SignalboxError('agent-not-found', `There is no agent "${id}".`, hint ?? `Add [agents.${id}] to ${this.file}.`);
+  }
+}

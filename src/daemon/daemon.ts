@@ -1,0 +1,150 @@
+// The one place where the parts are wired together.
+import { randomBytes, randomUUID } from 'node:crypto';
+import { chmodSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Delivery } from '../delivery/delivery.js';
+import { SENDS_SCHEMA, Sends } from '../delivery/sends.js';
+import { createDispatch, type Dispatch } from '../gateway/dispatch.js';
+import { Events } from '../gateway/events.js';
+import { listenHttp } from '../gateway/http.js';
+import { listenUnix } from '../gateway/unix.js';
+import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
+import type { Home } from '../protocol/home.js';
+import type { DaemonStatus } from '../protocol/types.js';
+import { VERSION } from '../protocol/version.js';
+import { describeSession } from '../sessions/describe.js';
+import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
+import type { Session } from '../sessions/session.js';
+import { Sessions } from '../sessions/sessions.js';
+import { openStore, type Store, tryLock } from '../store/store.js';
+import { Tmux } from '../terminal/tmux.js';
+import { readText } from '../tools/files.js';
+import type { Env } from '../tools/tool.js';
+import { LiveConfig } from './config.js';
+import { createHandlers } from './handlers.js';
+import { type Log, openLog } from './log.js';
+
+/** The format of state.db is the length of this list. A released entry never changes: add one. */
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
+
+export interface Daemon {
+  status: DaemonStatus;
+  log: Log;
+  stop(): void;
+  stopped: Promise<void>;
+}
+
+function writePrivate(path: string, text: string): string {
+  writeFileSync(`${path}.new`, `${text}\n`, { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+  return text;
+}
+
+/** A value that is made once for a home. */
+const remembered = (path: string, make: () => string) => readText(path)?.trim() || writePrivate(path, make());
+
+function portOf(env: Env, configured: number): number {
+  const { SIGNALBOX_PORT: port } = env;
+  if (!port) return configured;
+  if (/^\d+$/.test(port) && Number(port) <= 65535) return Number(port);
+  throw new SignalboxError('config-invalid', `SIGNALBOX_PORT is "${port}", which is no port.`, 'Use a number from 0 to 65535.');
+}
+
+/** Port 0 is the one that it was last time, if that is still free. */
+async function listenOnPort(home: Home, port: number, dispatch: Dispatch) {
+  const token = remembered(join(home.dir, 'token'), () => randomBytes(32).toString('base64url'));
+  if (port) return listenHttp(port, token, dispatch);
+  const last = Number(readText(join(home.dir, 'port'))) || 0;
+  const server = await listenHttp(last, token, dispatch).catch(() => listenHttp(0, token, dispatch));
+  if (server.port !== last) writePrivate(join(home.dir, 'port'), String(server.port));
+  return server;
+}
+
+function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
+  const events = new Events();
+  const tmux = new Tmux(home.tmuxSocket, { configFile: join(home.dir, 'tmux.conf'), path: env.PATH, onError });
+  const describe = (session: Session) => ({ ...describeSession(session, home.tmuxSocket), ...delivery.summary(session) });
+
+  const published = new WeakMap<Session, string>();
+  function publish(session: Session): void {
+    if (!events.hasSubscribers || !sessions.withId(session.id)) return void published.delete(session);
+    const data = describe(session);
+    const text = JSON.stringify(data);
+    if (published.get(session) !== text) events.publish({ type: 'session', session: data });
+    published.set(session, text);
+  }
+
+  const sessions: Sessions = new Sessions({
+    ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
+    agent: (id) => config.agent(id),
+    onSignal(session) {
+      publish(session);
+      delivery.onSignal(session);
+    },
+    onWithdraw: (session, why) => delivery.withdraw(session, why),
+    onDelete(session, withTranscripts) {
+      delivery.onDelete(session, withTranscripts);
+      events.publish({ type: 'session-deleted', id: session.id, address: session.address });
+      log('deleted', { address: session.address, withTranscripts });
+    },
+  });
+  const delivery: Delivery = new Delivery(sessions, {
+    ...{ sends: new Sends(store), tmux, onError },
+    onChange(session, sends) {
+      for (const send of sends) {
+        if (events.hasSubscribers) events.publish({ type: 'receipt', receipt: delivery.describe(send) });
+        log('send', { id: send.id, address: session.address, state: send.state, reason: send.reason, turn: send.turn?.state });
+      }
+      publish(session);
+    },
+  });
+  return { events, tmux, sessions, delivery, describe };
+}
+
+/** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
+export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
+  mkdirSync(home.dir, { recursive: true, mode: 0o700 });
+  chmodSync(home.dir, 0o700);
+  const unlock = tryLock(join(home.dir, 'daemon.lock'));
+  if (!unlock) throw new SignalboxError('daemon-running', `${home.dir} already has a daemon.`, 'See `signalbox daemon status`.');
+
+  const log = openLog(join(home.dir, 'daemon.log'));
+  const onError = (error: unknown) => log('error', { code: asSignalboxError(error).code, stack: (error as Error).stack });
+  const config = new LiveConfig(home.config, onError);
+  const store = openStore(join(home.dir, 'state.db'), MIGRATIONS);
+  const parts = assemble(home, env, config, store, log, onError);
+
+  const [stopping, opened] = [new AbortController(), new AbortController()];
+  const stop = () => stopping.abort();
+  const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
+  const dispatch = createDispatch(createHandlers({ ...parts, hostId, env, config, stop, status: () => status }), onError);
+  const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
+  // The port comes first: if it is taken, no session has been touched.
+  const http = await listenOnPort(home, portOf(env, config.current.config.port), (...call) =>
+    whenOpen.then(() => dispatch(...call)),
+  );
+  const status = {
+    pid: process.pid,
+    url: `http://127.0.0.1:${http.port}`,
+    socket: home.socket,
+    version: VERSION,
+    startedAt: new Date().toISOString(),
+  };
+  await parts.sessions.open();
+  await parts.delivery.open();
+  opened.abort();
+  const closeUnix = await listenUnix(home.socket, dispatch);
+  log('started', status);
+
+  const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
+    closeUnix();
+    http.close();
+    parts.delivery.close();
+    parts.sessions.close();
+    await parts.tmux.close();
+    store.close();
+    log('stopped');
+    unlock();
+  });
+  return { status, log, stop, stopped };
+}

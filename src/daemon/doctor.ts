@@ -1,0 +1,75 @@
+// Checks this machine's set-up. It runs in the command's own process, so it works when the daemon cannot start.
+import { execFileSync } from 'node:child_process';
+import { statfsSync } from 'node:fs';
+import { join } from 'node:path';
+import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
+import { findHome } from '../protocol/home.js';
+import { formatOf } from '../store/store.js';
+import { findTmux } from '../terminal/tmux.js';
+import { statOf } from '../tools/files.js';
+import { defaultTool, installHint, pathOf, TOOLS } from '../tools/index.js';
+import type { Env } from '../tools/tool.js';
+import { readConfig } from './config.js';
+import { MIGRATIONS } from './daemon.js';
+
+export interface Check {
+  name: string;
+  status: 'ok' | 'warning' | 'failed';
+  detail: string;
+  hint: string | null;
+}
+
+const LOW_DISK_BYTES = 50e6;
+
+export async function check(
+  name: string,
+  test: () => string | Promise<string>,
+  severity: Check['status'] = 'failed',
+): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await test(), hint: null };
+  } catch (cause) {
+    const { message, hint, code } = asSignalboxError(cause);
+    return { name, status: severity, detail: message, hint: code === 'internal' ? null : hint };
+  }
+}
+
+function tmuxVersion(env: Env): string {
+  const version = execFileSync(findTmux(env.PATH), ['-V'], { encoding: 'utf8', env: {} }).trim();
+  const [major = 3, minor = 2] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
+  if (major * 100 + minor >= 302) return version;
+  throw new SignalboxError('tmux-failed', `${version} is too old.`, 'Install tmux 3.2 or later.');
+}
+
+function freeSpace(dir: string): string {
+  if (!statOf(dir)) return `${dir}, not made yet`;
+  const { bavail, bsize } = statfsSync(dir);
+  const detail = `${dir}, ${Math.floor((bavail * bsize) / 1e6)} MB free`;
+  if (bavail * bsize < LOW_DISK_BYTES) throw new SignalboxError('disk-full', detail, 'Free some space.');
+  return detail;
+}
+
+export function checkMachine(env: Env): Promise<Check[]> {
+  const home = findHome(env);
+  const state = join(home.dir, 'state.db');
+  const tools = TOOLS.map((tool) => {
+    const found = () => {
+      const path = pathOf(tool, env);
+      if (path) return path;
+      throw new SignalboxError('tool-not-found', 'not installed', installHint(tool));
+    };
+    return check(tool.name, found, defaultTool(env) ? 'warning' : 'failed');
+  });
+  return Promise.all([
+    check('node', () => process.version),
+    check('tmux', () => tmuxVersion(env)),
+    check('home', () => freeSpace(home.dir)),
+    check(
+      'config',
+      () =>
+        `${home.config}${statOf(home.config) ? `, agents: ${[...readConfig(home.config).agents.keys()].join(', ')}` : ' (none; defaults apply)'}`,
+    ),
+    check('state', () => (statOf(state) ? `format ${formatOf(state, MIGRATIONS.length)}, whole` : 'not made yet')),
+    ...tools,
+  ]);
+}

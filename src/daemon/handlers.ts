@@ -1,0 +1,129 @@
+// What each method of the table does.
+import type { Delivery } from '../delivery/delivery.js';
+import type { Handlers } from '../gateway/dispatch.js';
+import type { Events } from '../gateway/events.js';
+import { SignalboxError } from '../protocol/errors.js';
+import type { SessionKey } from '../protocol/keys.js';
+import { type Caller, methods } from '../protocol/methods.js';
+import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
+import { VERSION } from '../protocol/version.js';
+import { respond } from '../sessions/dialogs.js';
+import { conversationsOf } from '../sessions/lineage.js';
+import type { Session } from '../sessions/session.js';
+import type { Sessions } from '../sessions/sessions.js';
+import { roleHash } from '../sessions/settings.js';
+import { messagesOf } from '../sessions/transcripts.js';
+import { defaultTool } from '../tools/index.js';
+import type { Env } from '../tools/tool.js';
+import type { LiveConfig } from './config.js';
+
+export interface Parts {
+  hostId: string;
+  env: Env;
+  config: LiveConfig;
+  sessions: Sessions;
+  delivery: Delivery;
+  events: Events;
+  describe(session: Session): SessionData;
+  status(): DaemonStatus;
+  stop(): void;
+}
+
+export function createHandlers({ hostId, env, config, sessions, delivery, events, describe, status, stop }: Parts): Handlers {
+  /** Acts on one session, and answers with how it stands afterwards. */
+  async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
+    const session = sessions.find(key);
+    await act?.(session);
+    await session.look();
+    return describe(session);
+  }
+
+  function requireMayAnswer({ session: id }: Caller): void {
+    const agentId = id && sessions.withId(id)?.record.agentId;
+    if (!agentId || config.current.config.agents.get(agentId)?.allow?.includes('dialogs')) return;
+    const hint = `To let it, set allow = ["dialogs"] under [agents.${agentId}] in config.toml.`;
+    throw new SignalboxError('forbidden', 'A call from inside a session may not answer dialogs.', hint);
+  }
+
+  return {
+    hello: () => ({ hostId, version: VERSION, capabilities: Object.keys(methods) }),
+    'daemon.status': status,
+    'daemon.stop': () => {
+      setImmediate(stop);
+      return status();
+    },
+    'agents.list': (_params, { caller }) => {
+      const { config: inForce, error } = config.current;
+      return [...inForce.agents].map(([id, agent]) => ({
+        id,
+        tool: agent.tool ?? defaultTool({ ...(caller.env ?? env), ...agent.env })?.name ?? null,
+        model: agent.model ?? null,
+        roleHash: roleHash(agent.role),
+        cwd: agent.cwd ?? null,
+        sessions: sessions.all().filter(({ record }) => record.agentId === id).length,
+        configError: error?.message ?? null,
+      }));
+    },
+
+    'sessions.create': async ({ key, parentKey, agentId: _, ...flags }, { caller }) => {
+      if (parentKey) return describe(await sessions.fork(sessions.find(parentKey), key, flags, caller));
+      if (!key) throw new SignalboxError('invalid-params', 'sessions.create needs a key, or a parentKey to fork.');
+      return describe(await sessions.create(key, flags, caller));
+    },
+    'sessions.list': ({ agentId }) =>
+      sessions
+        .all()
+        .filter(({ record }) => agentId === undefined || record.agentId === agentId)
+        .map(describe),
+    'sessions.get': ({ key }) => after(key),
+    'sessions.explain': async ({ key }) => {
+      const session = sessions.find(key);
+      const { evidence, typing } = await session.look();
+      return {
+        session: describe(session),
+        obstacle: delivery.obstacle(session),
+        evidence: typing ? [...evidence, { source: 'keyboard', says: 'someone is typing' }] : evidence,
+        conversations: conversationsOf(session.record.lineage),
+      };
+    },
+    'sessions.patch': ({ key, label, newKey }) => after(key, (session) => sessions.patch(session, label, newKey)),
+    'sessions.restart': ({ key, model }) => after(key, (session) => sessions.restart(session, model)),
+    'sessions.reset': ({ key }) => after(key, (session) => sessions.reset(session)),
+    'sessions.stop': ({ key }) => after(key, (session) => sessions.stop(session)),
+    'sessions.delete': ({ key, deleteTranscript = false, ifId }) => {
+      const session = sessions.find(key);
+      if (ifId === undefined || ifId === session.id) return sessions.delete(session, deleteTranscript);
+      throw new SignalboxError('session-not-found', `${session.address} is now another session. Nothing was deleted.`);
+    },
+
+    'chat.send': ({ key, ...request }, { connection }) => delivery.send(key, request, connection.signal),
+    'chat.wait': async ({ key, sendId, timeoutMs }, { connection: { signal } }) => {
+      const session = sessions.find(key);
+      await delivery.wait(session, sendId, { timeoutMs, signal });
+      return { session: describe(session), receipt: sendId === undefined ? null : delivery.receipt(sendId) };
+    },
+    'chat.receipt': ({ id }) => delivery.receipt(id),
+    'chat.receipts': ({ key, limit = -1 }) => delivery.receipts(sessions.find(key), limit),
+    'chat.cancel': ({ id }) => delivery.cancel(id),
+    'chat.interrupt': ({ key, keepQueue = false }) => after(key, (session) => delivery.interrupt(session, keepQueue)),
+    'chat.history': async ({ key, all = false, limit }) => {
+      const session = sessions.find(key);
+      await session.look();
+      return messagesOf(session, all, limit);
+    },
+    'dialogs.respond': ({ key, ...response }, { caller }) => {
+      requireMayAnswer(caller);
+      return after(key, (session) => respond(session, response));
+    },
+    'terminal.peek': async ({ key }) => {
+      const session = sessions.find(key);
+      await session.look();
+      const text = session.driver ? session.screenText : (session.record.ended?.lastLines?.join('\n') ?? '');
+      return { address: session.address, lines: text.trimEnd() ? text.trimEnd().split('\n') : [] };
+    },
+    'events.subscribe': (_params, { connection }) => ({
+      seq: events.subscribe(connection),
+      sessions: sessions.all().map(describe),
+    }),
+  };
+}

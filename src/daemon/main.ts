@@ -1,0 +1,5 @@
+// The program that a client starts when no daemon runs.
+import type { Env } from '../tools/tool.js';
+import { serveOnDemand } from './serve.js';
+
+await serveOnDemand(process.env as Env);

@@ -1,0 +1,166 @@
+// The one path by which a tool starts, whatever ended the last one, and the one by which it is ended.
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { SignalboxError } from '../protocol/errors.js';
+import { shellWord } from '../protocol/text.js';
+import type { Tmux } from '../terminal/tmux.js';
+import { listDir } from '../tools/files.js';
+import type { Env, Opening } from '../tools/tool.js';
+import { respond } from './dialogs.js';
+import { composeEnvironment, launchCommand, loadEnvironment, saveEnvironment } from './environment.js';
+import { afterChoice, type Choice, chooseConversation } from './lineage.js';
+import type { LaunchRecord, SessionSettings } from './records.js';
+import type { Session } from './session.js';
+import { configDirOf, modelOf, requireExecutable, requireFolder } from './settings.js';
+
+/** Time for a tool to save its conversation after SIGHUP. */
+const HANGUP_DEADLINE_MS = 5000;
+/** A process that lost its tmux server is no child of ours, so nothing tells us when it has gone. */
+const HOLDER_CHECKS = { count: 20, everyMs: 100 };
+
+export interface LaunchContext {
+  tmux: Tmux;
+  daemonEnv: Env;
+  sessions(): Session[];
+}
+
+export interface Changes {
+  settings?: Partial<SessionSettings>;
+  env?: Env | undefined;
+  /** Retire every candidate, and begin a new conversation. */
+  reset?: boolean;
+}
+
+/** Ends the session's process. The caller holds its lock. */
+export async function endProcess(session: Session): Promise<void> {
+  await session.look();
+  for (const signal of ['SIGHUP', 'SIGKILL'] as const) {
+    if (!session.driver) return;
+    await session.pane?.signal(signal);
+    await session.waiters.until(() => !session.driver, { timeoutMs: HANGUP_DEADLINE_MS });
+  }
+  await session.pane?.remove().then(() => session.look());
+}
+
+/** Who else has a conversation open. `own` is how many of the tool's own holders are this session. */
+export function otherHolder(session: Session, id: string, sessions: Session[]): string | undefined {
+  const sameStore = (other: Session) => other.tool === session.tool && other.record.configDir === session.record.configDir;
+  const opens = (other: Session) => (other.conversationId ?? other.record.launch?.opening.id) === id;
+  const rival = sessions.find((other) => other !== session && sameStore(other) && other.isLive() && opens(other));
+  if (rival) return rival.address;
+  const pids = session.tool.conversations?.holders(session.place, id) ?? [];
+  const own = session.driver && session.conversationId === id ? 1 : 0;
+  return pids.length > own ? `process ${pids.find((pid) => pid !== session.pane?.identity.pid)}` : undefined;
+}
+
+async function requireUnheld(session: Session, choice: Choice, context: LaunchContext): Promise<void> {
+  if (choice.kind !== 'resume') return;
+  for (let check = 0; ; check++) {
+    const holder = otherHolder(session, choice.id, context.sessions());
+    if (!holder) return;
+    if (check === HOLDER_CHECKS.count) {
+      const hint = `End that one, or start a new conversation with \`signalbox reset ${shellWord(session.address)}\`.`;
+      throw new SignalboxError('conversation-in-use', `The conversation ${choice.id} is open in ${holder}.`, hint);
+    }
+    await delay(HOLDER_CHECKS.everyMs);
+  }
+}
+
+function noticeOf(choice: Choice): string | null {
+  if (!choice.lost) return null;
+  const instead = choice.kind === 'fresh' ? 'it started afresh' : `it resumed ${choice.id}`;
+  return `The transcript of conversation ${choice.lost} is gone, so ${instead}.`;
+}
+
+function openingOf(choice: Choice): Opening {
+  if (choice.kind === 'resume') return { kind: 'resume', id: choice.id };
+  return choice.kind === 'fork' ? { kind: 'fork', id: randomUUID(), from: choice.id } : { kind: 'fresh', id: randomUUID() };
+}
+
+/** Starts the tool, ending the running one if there is one. The caller holds the lock. What can be refused is refused first. */
+export async function launch(session: Session, context: LaunchContext, changes: Changes = {}): Promise<void> {
+  const { tool } = session;
+  const env = composeEnvironment(loadEnvironment(session.dir) ?? context.daemonEnv, changes.env);
+  const cwd = requireFolder(changes.settings?.cwd ?? session.record.cwd);
+  const executable = requireExecutable(tool, env);
+  if (configDirOf(tool, env, cwd) !== session.record.configDir) {
+    const message = `${session.address} keeps its conversations in ${session.record.configDir}, and its environment now names another folder.`;
+    throw new SignalboxError('launch-mismatch', message, 'Name that folder again with `signalbox new KEY --env`.');
+  }
+  const choose = (): Choice =>
+    changes.reset
+      ? { kind: 'fresh' }
+      : chooseConversation(session.record.lineage, (id) => session.transcript(id)?.exists() ?? false);
+  await session.look();
+  if (session.driver) await requireUnheld(session, choose(), context);
+
+  session.intent = 'relaunch';
+  try {
+    await endProcess(session);
+    const choice = choose();
+    await requireUnheld(session, choice, context);
+    const id = randomUUID().slice(0, 8);
+    const record: LaunchRecord = {
+      id,
+      at: Date.now(),
+      executable,
+      opening: openingOf(choice),
+      notice: noticeOf(choice),
+      reports: 0,
+    };
+    // A model that a person switched to is kept. One that was never named stays the tool's choice.
+    const model = changes.settings?.model ?? (session.record.model && modelOf(session.record));
+    const modelInUse = changes.settings?.model || choice.kind === 'fresh' ? null : session.record.modelInUse;
+    const next = { ...session.record, ...changes.settings, model, modelInUse, launch: record, ended: null };
+    const lineage = afterChoice(session.record.lineage, choice);
+
+    for (const old of listDir(session.dir)) if (old.startsWith('launch-')) rmSync(join(session.dir, old), { recursive: true });
+    const planned = { ...session.launchOf(record), cwd };
+    mkdirSync(planned.dir, { recursive: true, mode: 0o700 });
+    if (changes.env) saveEnvironment(session.dir, env);
+    const plan = tool.plan(planned, next);
+    const argv = launchCommand(planned.dir, cwd, { ...env, ...plan.env, SIGNALBOX_SESSION: session.id }, [
+      executable,
+      ...plan.args,
+    ]);
+
+    const previous = session.pane;
+    session.pane = undefined;
+    try {
+      session.update({ ...next, lineage });
+      const stamp = { sessionId: session.id, launchId: id, title: session.address, record: JSON.stringify(session.record) };
+      session.follow(await context.tmux.spawn({ ...stamp, argv }, previous));
+    } catch (error) {
+      session.follow(previous?.identity.launchId === session.record.launch?.id ? previous : undefined);
+      throw error;
+    }
+  } finally {
+    session.intent = undefined;
+    await session.look();
+  }
+}
+
+/** Returns once the tool is past `starting`, having answered the trust dialog if the session may. */
+export async function started(session: Session): Promise<void> {
+  await session.waiters.until(() => session.view.state !== 'starting' || session.view.dialog);
+  const { address, record, view, tool } = session;
+  if (record.trust && view.dialog?.kind === 'trust') {
+    await respond(session, { dialogId: view.dialog.id, decision: 'allow' }).catch((error) => {
+      // Someone who waits for the same launch answered first.
+      if (!(error instanceof SignalboxError && error.code === 'stale-dialog')) throw error;
+    });
+    return started(session);
+  }
+  if (record.ended?.state === 'exited') {
+    const { exitCode, lastLines } = record.ended;
+    const summary = `${tool.name} ended while starting${exitCode === null ? '' : `, with exit code ${exitCode}`}.`;
+    const hint = `Try \`${tool.name}\` by hand in ${record.cwd}.`;
+    throw new SignalboxError('launch-failed', [summary, ...(lastLines ?? []).map((line) => `  ${line}`)].join('\n'), hint);
+  }
+  if (view.state === 'unknown' && !session.ready) {
+    const message = `${tool.name} was not ready after ${tool.startDeadlineMs / 1000} s. It is still running.`;
+    throw new SignalboxError('start-timeout', message, `See its screen with \`signalbox peek ${shellWord(address)}\`.`);
+  }
+}

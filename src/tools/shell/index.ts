@@ -1,0 +1,52 @@
+// A plain terminal. It keeps no record of its input, so all that we know comes from its screen.
+import { basename } from 'node:path';
+import { bracketed, KEY } from '../../terminal/keys.js';
+import type { Driver, Handover, Observation, Prompt, Seat, Tool } from '../tool.js';
+import { observeShell, outputAfter } from './screen.js';
+
+/** A shell without a line editor reads through the terminal driver, which drops what is over its limit on macOS. */
+const MAX_PLAIN_LINE_BYTES = 1000;
+const OUTPUT_ROWS = 5000;
+
+function handoverOf(shell: string, { text, steer, images }: Prompt): Handover {
+  if (steer) return { kind: 'refuse', reason: 'steer-unsupported', detail: 'A running command could take it for an answer.' };
+  if (images.length) return { kind: 'refuse', reason: 'unsupported', detail: 'A shell takes no images.' };
+  const command = text.replace(/\n+$/, '');
+  const pastes = shell === 'zsh' || shell === 'fish';
+  if (!pastes && shell !== 'bash' && Buffer.byteLength(command) > MAX_PLAIN_LINE_BYTES) {
+    return { kind: 'refuse', reason: 'unsupported', detail: `${shell} may cut input over ${MAX_PLAIN_LINE_BYTES} bytes.` };
+  }
+  // Ctrl-V keeps a tab from completing and a line end from submitting.
+  const keys = pastes ? bracketed(command) : command.replace(/[\t\n]/g, `${KEY.ctrl('v')}$&`);
+  return { kind: 'paste', keys: keys + KEY.enter, typed: { settleMs: 0 } };
+}
+
+function connect(shell: string, { pane }: Seat): Driver {
+  let last: Observation | undefined;
+  let ready = false;
+  return {
+    opened: () => [],
+    observe(screen) {
+      last = observeShell(screen, shell, ready);
+      ready ||= last.state === 'idle';
+      return last;
+    },
+    prepare: (prompt) => handoverOf(shell, prompt),
+    shows: ({ text }) => last?.composer?.draft.trim() === text.trim(),
+    outputOf: async ({ text }) => outputAfter((await pane?.scrollback(OUTPUT_ROWS)) ?? [], text),
+    answer: async () => undefined,
+    interrupt: async () => pane?.type(KEY.ctrl('c')),
+    dispose: () => undefined,
+  };
+}
+
+export const shell: Tool = {
+  name: 'shell',
+  executable: (env) => env.SHELL || '/bin/sh',
+  startDeadlineMs: 10_000,
+  takes: [],
+  resumesWith: ['cwd'],
+  configDir: () => null,
+  plan: (_launch, { args }) => ({ args }),
+  connect: ({ executable }, seat) => connect(basename(executable), seat),
+};

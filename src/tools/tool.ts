@@ -1,0 +1,152 @@
+// What Signalbox needs to know about a CLI. Each folder beside this file answers it for one tool.
+import type { Dialog, DialogOption, Evidence, Message, Refusal } from '../protocol/types.js';
+import type { Pane } from '../terminal/pane.js';
+import type { Screen } from '../terminal/screen.js';
+
+export type Env = Record<string, string>;
+
+export interface Tool {
+  name: string;
+  /** The program to look for on the session's PATH. */
+  executable(env: Env): string;
+  /** The npm release that the tests run against. */
+  release?: { package: string; version: string };
+  startDeadlineMs: number;
+  /** The variables by which it marks its children. A tool that inherits them takes itself for one. */
+  childMarkers?: RegExp;
+  /** Arguments that would take the conversation or its signals out of our hands. */
+  reservedArgs?: RegExp;
+  /** The settings that it takes at launch, and those of them that it honours when it resumes a conversation. */
+  takes: readonly ('model' | 'role')[];
+  resumesWith: readonly ('model' | 'role' | 'cwd')[];
+  configDir(env: Env): string | null;
+  /** Writes what a launch needs into its folder, and returns the tool's arguments. */
+  plan(launch: Launch, settings: Settings): { args: string[]; env?: Env };
+  /** Starts following a launch: a new one, one found after a restart of the daemon, or one that has ended. */
+  connect(launch: Launch, seat: Seat): Driver;
+  conversations?: Conversations;
+}
+
+/** The conversation to open. `id` is a proposal for `fresh` and `fork`: a tool that mints its own reports that one. */
+export type Opening = { kind: 'fresh' | 'resume'; id: string } | { kind: 'fork'; id: string; from: string };
+
+/** Where a session's conversations are kept. */
+export interface Place {
+  configDir: string;
+  cwd: string;
+}
+
+export interface Launch extends Place {
+  /** A private folder that lasts as long as this launch is the session's latest. */
+  dir: string;
+  executable: string;
+  opening: Opening;
+}
+
+export interface Settings {
+  model: string | null;
+  role: string | null;
+  args: string[];
+}
+
+/** A driver's hold on its session. */
+export interface Seat {
+  /** Absent when the launch has ended and its pane has gone. */
+  pane: Pane | undefined;
+  /** Says that a signal of the tool's has changed, so that the session looks again. */
+  changed(): void;
+  /** Tests after every look; false if the time runs out or the tool ends. */
+  until(test: () => boolean, timeoutMs: number): Promise<boolean>;
+}
+
+export interface Driver {
+  /** Each conversation that this launch's own process has opened, in order. `began` is false for one that it resumed. */
+  opened(): { id: string; began: boolean }[];
+  observe(screen: Screen): Observation;
+  /** How to hand a prompt over, given the latest observation. `discard` says that the composer holds text of ours. */
+  prepare(prompt: Prompt, discard: boolean): Handover;
+  /** Whether the composer held this prompt and nothing else at the latest observation. */
+  shows(prompt: Prompt): boolean;
+  /** The output of a prompt, for a tool with no transcript. */
+  outputOf?(prompt: Prompt): Promise<string | null>;
+  /** Answers the dialog of the latest observation. */
+  answer(answer: Answer): Promise<void>;
+  interrupt(): Promise<void>;
+  dispose(): void;
+}
+
+export interface Observation {
+  state: 'starting' | 'idle' | 'working' | 'waiting' | 'unknown';
+  dialog?: SeenDialog;
+  /** Present when it is on screen and takes input. `pinned` says that its draft cannot be set aside and restored. */
+  composer?: { draft: string; pinned: boolean };
+  evidence: Evidence[];
+  /** Set when the verdict will change with time alone. */
+  recheckMs?: number;
+}
+
+/** `identity` tells this dialog from every other of the launch, and is the same after a restart of the daemon. */
+export type SeenDialog = Omit<Dialog, 'id'> & { identity: string };
+
+export type Answer =
+  | { kind: 'option'; option: DialogOption; text?: string | undefined }
+  /** One for each question. */
+  | { kind: 'replies'; replies: { chosen: DialogOption[]; text?: string | undefined }[] }
+  | { kind: 'dismiss' };
+
+export interface Prompt {
+  text: string;
+  /** Meant for the tool itself, not for the model. */
+  command: boolean;
+  /** Goes into the running turn. */
+  steer: boolean;
+  /** Paths of image files. */
+  images: string[];
+}
+
+export type Handover =
+  | { kind: 'refuse'; reason: Refusal; detail: string }
+  | {
+      kind: 'paste';
+      keys: string;
+      /** Keys that submit, sent only once the composer shows the prompt. Absent if `keys` submit. */
+      submit?: string;
+      /** Set when the tool keeps no record of this input: how long it must be idle before the input counts as done. */
+      typed?: { settleMs: number };
+    };
+
+/** One thing that happened in a conversation. `at` is in milliseconds since 1970. */
+export type Entry = { at: number } & (
+  | {
+      kind: Message['kind'];
+      text: string;
+      /** For a prompt that the tool had queued: whether it began a turn or joined one. */
+      via?: 'queue' | 'mid-turn';
+      model?: string;
+    }
+  | { kind: 'queued'; text: string }
+  | { kind: 'end'; outcome: 'completed' | 'failed' | 'interrupted'; error?: string }
+);
+
+export interface Transcript {
+  /** Whether the tool can resume it. */
+  exists(): boolean;
+  /** The position after its last entry. */
+  end(): number;
+  /** Some of the entries after a position. There are no more once `next` equals `from`. */
+  read(from: number): { entries: Entry[]; next: number };
+  /** Returns the way to stop watching. */
+  watch(changed: () => void): () => void;
+  /** Deletes all that belongs to the conversation, and nothing shared. */
+  remove(): Promise<void>;
+}
+
+export interface Conversations {
+  open(place: Place, id: string): Transcript;
+  /** The pids of the live processes that have a conversation open, where the tool says. */
+  holders(place: Place, id: string): number[];
+  /** A prompt with all that the tool may change in it taken out: equal for what was sent and what was recorded. */
+  normalise(text: string): string;
+  /** `copies`: a fork needs its parent only until its first prompt. */
+  fork: 'copies' | 'refers' | false;
+}
