@@ -113,11 +113,11 @@ test("a person's draft is set aside and comes back, and is never submitted", asy
 
 test('a draft that could not be restored makes a send wait', async () => {
   const { box } = await withSession();
-  await box.type('a', '!echo mine');
+  await box.type('a', '/mine');
   const { id, state, reason } = await box.ok('send', 'a', 'later');
   expect({ state, reason }).toEqual({ state: 'queued', reason: 'draft' });
   expect(await box.exits(124, 'wait', 'a', '--send', id, '--timeout', '3')).toMatchObject({ state: 'queued', reason: 'draft' });
-  await box.press('a', 'C-u', 'BSpace');
+  await box.press('a', 'C-u');
   await box.ok('wait', 'a', '--send', id);
   expect(await box.prompts()).toEqual(['later']);
 });

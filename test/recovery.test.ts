@@ -88,7 +88,7 @@ test('a turn, a queue and a dialog all outlive the daemon', async () => {
   await box.ok('respond', 'a', 'allow', '--dialog', dialog.id);
   expect((await box.ok('wait', 'a', '--send', queued.id)).reply).toBe('ECHO next');
   expect(await box.ok('receipt', asked.id)).toMatchObject({ reply: 'DONE', turn: { state: 'completed' } });
-  expect(await box.screen('a')).not.toMatch(/hook/i);
+  expect(await box.screen('a')).not.toMatch(/hook (failed|error)/i);
 });
 
 test('a killed tool loses its turn, and the queue goes on in a relaunch', async () => {

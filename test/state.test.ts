@@ -76,7 +76,9 @@ test('questions take an option, free text, several answers and a multi-select', 
   await box.fails('invalid-answer', 'respond', 'a', '--option', '1.1', '--dialog', many.dialog.id);
   await respond(box, many, '--option', '1.1', '--option', '2.1', '--option', '2.3');
   await box.ok('wait', 'a');
-  expect(await box.results()).toEqual([/Blue/, /deep.*teal/, /Red.*Cheese, Basil/].map(expect.stringMatching));
+  expect(await box.results()).toEqual(
+    [/Blue/, /deep.*teal/, /Red.*Cheese, Basil/].map((pattern) => expect.stringMatching(pattern)),
+  );
 });
 
 test('a plan is shown whole, and can be approved', async () => {
@@ -118,6 +120,7 @@ test('Esc, "No" and "Yes" in the pane are seen', async () => {
     ['1', 'completed'],
   ]) {
     const asked = await opens(box, `RUN touch ${state}`);
+    await box.shows('a', 'Do you want to proceed?');
     // The dialog ignores keys at first, so press until it has gone.
     await expect
       .poll(async () => (await box.status('a')).dialog && box.press('a', digit).then(() => 'pressed'), { interval: 1000 })

@@ -43,7 +43,8 @@ export class Courier {
     await session.look();
     const before = session.screenText;
     if (!stillClear() || !(await session.pane?.paste(buffer))) return this.recover(send);
-    if (handover.typed) await session.waiters.until(() => session.screenText !== before, { timeoutMs: ECHO_DEADLINE_MS });
+    if (handover.typed)
+      await session.waiters.until(() => session.screenText !== before || !session.driver, { timeoutMs: ECHO_DEADLINE_MS });
     await this.finish(send, prompt);
   }
 

@@ -108,6 +108,7 @@ export async function launch(session: Session, context: LaunchContext, changes: 
       executable,
       opening: openingOf(choice),
       notice: noticeOf(choice),
+      ready: false,
       reports: 0,
     };
     // A model that a person switched to is kept. One that was never named stays the tool's choice.
@@ -156,7 +157,7 @@ export async function started(session: Session): Promise<void> {
   if (record.ended?.state === 'exited') {
     const { exitCode, lastLines } = record.ended;
     const summary = `${tool.name} ended while starting${exitCode === null ? '' : `, with exit code ${exitCode}`}.`;
-    const hint = `Try \`${tool.name}\` by hand in ${record.cwd}.`;
+    const hint = `Try ${record.launch?.executable} by hand in ${record.cwd}.`;
     throw new SignalboxError('launch-failed', [summary, ...(lastLines ?? []).map((line) => `  ${line}`)].join('\n'), hint);
   }
   if (view.state === 'unknown' && !session.ready) {

@@ -29,6 +29,8 @@ export interface LaunchRecord {
   executable: string;
   opening: Opening;
   notice: string | null;
+  /** Whether it has been able to take a prompt. */
+  ready: boolean;
   /** How many of this launch's reports of a conversation the lineage holds. */
   reports: number;
 }

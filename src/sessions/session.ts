@@ -49,8 +49,6 @@ export class Session {
   driver: Driver | undefined;
   /** The text of the screen at the latest look. */
   screenText = '';
-  /** Whether the latest launch has been able to take a prompt. */
-  ready = false;
   /** What we are doing to the process, which decides what its end means. */
   intent: 'relaunch' | 'stop' | undefined;
   private tail: { id: string; transcript: Transcript; position: number; unwatch(): void } | undefined;
@@ -79,6 +77,10 @@ export class Session {
 
   get conversationId(): string | undefined {
     return tailOf(this.record.lineage)?.id;
+  }
+
+  get ready(): boolean {
+    return this.record.launch?.ready ?? false;
   }
 
   /** The dialog that waits for a person: not one that we are about to answer ourselves. */
@@ -114,7 +116,7 @@ export class Session {
   /** Starts following the latest launch, in this pane or, if it has gone, in none. */
   follow(pane: Pane | undefined): void {
     this.release();
-    [this.pane, this.ready] = [pane, false];
+    this.pane = pane;
     const { launch, ended } = this.record;
     if (!launch || ended) return;
     const changed = () => this.poke();
@@ -176,9 +178,9 @@ export class Session {
   }
 
   private observe(driver: Driver, screen: Screen): void {
-    const { state, dialog: seen, composer, evidence, recheckMs } = driver.observe(screen);
+    const { state, dialog: seen, composer, evidence, recheckMs } = driver.observe(screen, this.ready);
     this.screenText = screen.lines.join('\n');
-    this.ready ||= composer !== undefined;
+    if (composer && this.record.launch?.ready === false) this.update({ launch: { ...this.record.launch, ready: true } });
     this.followConversation(driver);
 
     const now = Date.now();

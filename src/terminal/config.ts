@@ -18,6 +18,7 @@ set -g default-shell /bin/sh
 set -g default-terminal ${TERM}
 set -as terminal-features ',*:RGB'
 set -g update-environment ''
+set -g default-size ${DEFAULT_SIZE.width}x${DEFAULT_SIZE.height}
 set -g history-limit 10000
 set -g automatic-rename off
 set -g remain-on-exit on
@@ -36,8 +37,8 @@ bind d detach-client
 bind [ copy-mode
 bind C-b send-prefix
 
-# A control client is told of a renamed window, and not of a dead pane.
-set-hook -g pane-died 'rename-window ended'
+# A control client is told of a renamed window, and not of a dead pane. What a hook does itself is told to nobody.
+set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
 set-hook -g client-attached ${fitClient}
 set-hook -g client-resized ${fitClient}
 `;

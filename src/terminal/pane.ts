@@ -1,5 +1,6 @@
 // One process in one pane. Every act is guarded inside tmux, so a pane id or pid that was reused is never touched.
 import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Command, script, unlessRefused } from './control.js';
 import { type Screen, unstyled } from './screen.js';
 
@@ -22,6 +23,7 @@ export interface PaneServer {
   run(...commands: Command[]): Promise<string[]>;
   load(buffer: string, data: string): Promise<void>;
   drop(buffer: string): Promise<void>;
+  reap(): void;
 }
 
 export type Sight = { alive: true; screen: Screen } | { alive: false; exitCode: number | null; lines: string[] };
@@ -35,6 +37,7 @@ export function stampCommands(target: string, title: string, record: string): Co
   ];
 }
 
+const EXIT_STATUS_CHECKS = { count: 20, everyMs: 10 };
 const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x', 'cursor_y', 'pane_width', 'pane_height'];
 const FORMAT = [...FIELDS, 'pane_current_command', 'pane_title'].map((field) => `#{${field}}`).join('\t');
 
@@ -54,7 +57,7 @@ export class Pane {
     return verdict === 'ours' ? output : undefined;
   }
 
-  async look(): Promise<Sight> {
+  async look(checks = EXIT_STATUS_CHECKS.count): Promise<Sight> {
     const { id, sessionId } = this.identity;
     const output = await this.guarded(
       'any',
@@ -65,6 +68,11 @@ export class Pane {
     if (!output) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
+      // The terminal closes just before tmux learns how the process ended.
+      if (!status && !signal && checks > 0) {
+        this.server.reap();
+        return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
+      }
       const exitCode = status ? Number(status) : Number(signal) ? 128 + Number(signal) : null;
       return { alive: false, exitCode, lines: await this.scrollback(50) };
     }
@@ -121,8 +129,9 @@ export class Pane {
     await this.guarded('any', ['kill-pane', '-t', this.identity.id]);
   }
 
-  /** Runs commands that put a new process in this pane. Undefined if the pane is gone or refuses. */
-  reuse(commands: Command[]): Promise<string[] | undefined> {
-    return unlessRefused(this.guarded('any', ...commands));
+  async size(): Promise<{ width: number; height: number } | undefined> {
+    const [line] = (await this.guarded('any', ['display', '-p', '-t', this.identity.id, '#{pane_width} #{pane_height}'])) ?? [];
+    const [width, height] = line?.split(' ').map(Number) ?? [];
+    return width && height ? { width, height } : undefined;
   }
 }

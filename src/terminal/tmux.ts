@@ -116,32 +116,31 @@ export class Tmux implements PaneServer {
     return this.run(['list-buffers', '-F', '#{buffer_name}']);
   }
 
-  /** Starts a process in the `previous` pane if it can be reused, and otherwise in a new one. */
+  /**
+   * Starts a process in a new pane. It takes the place of `previous` in its tmux session, so whoever is attached stays.
+   * Never `respawn-pane`: with a control client attached, tmux 3.3a can read past the new buffer and crash.
+   */
   async spawn({ sessionId, launchId, argv, title, record }: Spawn, previous?: Pane): Promise<Pane> {
-    const stamps = (target: string): Command[] => [
+    const name = tmuxSessionOf(sessionId);
+    const target = `=${name}:`;
+    const setUp = ({ width, height }: typeof DEFAULT_SIZE): Command[] => [
       ['set', '-p', '-t', target, '@signalbox-session', sessionId],
       ['set', '-p', '-t', target, '@signalbox-launch', launchId],
       ['set', '-p', '-F', '-t', target, '@signalbox-pid', '#{pane_pid}'],
       ...stampCommands(target, title, record),
-      ['rename-window', '-t', target, 'running'],
+      ['resize-window', '-t', target, '-x', `${width}`, '-y', `${height}`],
+      ['link-window', '-d', '-s', target, '-t', `=${HUB}:`],
       ['display', '-p', '-t', target, IDENTITY],
     ];
-    const old = previous?.identity.id ?? '';
-    let output = await previous?.reuse([['respawn-pane', '-t', old, ...argv], ['clear-history', '-t', old], ...stamps(old)]);
-    if (!output) {
-      await previous?.remove();
+    const size = await previous?.size();
+    let output = size && (await unlessRefused(this.run(['new-window', '-t', target, ...argv], ...setUp(size))));
+    await previous?.remove();
+    if (!output?.length) {
       const control = await this.control(true);
       if (!control) throw new TmuxLost('the daemon is stopping');
-      const name = tmuxSessionOf(sessionId);
       // A pane that is not ours may be left under our name. It lives on under another.
       await unlessRefused(control.run(['rename-session', '-t', `=${name}`, `other-${launchId}`]));
-      const size = ['-x', `${DEFAULT_SIZE.width}`, '-y', `${DEFAULT_SIZE.height}`];
-      output = await control.run(
-        ['new-session', '-d', '-s', name, ...size, ...argv],
-        ...stamps(`=${name}:`),
-        ['resize-window', '-t', `=${name}:`, ...size],
-        ['link-window', '-d', '-s', `=${name}:`, '-t', `=${HUB}:`],
-      );
+      output = await control.run(['new-session', '-d', '-s', name, ...argv], ...setUp(DEFAULT_SIZE));
     }
     return new Pane(this, parseIdentity(output.at(-1) ?? ''));
   }
@@ -190,7 +189,7 @@ export class Tmux implements PaneServer {
   }
 
   /** tmux built with utempter loses about one SIGCHLD in four, and then never reports the death. So we repeat it. */
-  private reap(): void {
+  reap(): void {
     try {
       if (this.serverPid) process.kill(this.serverPid, 'SIGCHLD');
     } catch {

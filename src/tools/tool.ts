@@ -62,7 +62,8 @@ export interface Seat {
 export interface Driver {
   /** Each conversation that this launch's own process has opened, in order. `began` is false for one that it resumed. */
   opened(): { id: string; began: boolean }[];
-  observe(screen: Screen): Observation;
+  /** `ready` says that this launch has shown its composer before, and so is past `starting`. */
+  observe(screen: Screen, ready: boolean): Observation;
   /** How to hand a prompt over, given the latest observation. `discard` says that the composer holds text of ours. */
   prepare(prompt: Prompt, discard: boolean): Handover;
   /** Whether the composer held this prompt and nothing else at the latest observation. */

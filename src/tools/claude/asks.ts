@@ -12,7 +12,7 @@ interface AskedQuestion {
 
 const ALLOW: DialogOption = { id: 'allow', label: 'Yes', decision: 'allow' };
 const DENY: DialogOption = { id: 'deny', label: 'No', decision: 'deny' };
-const ALWAYS: DialogOption = { id: 'always', label: 'Yes, and do not ask again for this' };
+const ALWAYS: DialogOption = { id: 'always', label: 'Yes, and from now on' };
 const ACCEPT_EDITS: DialogOption = { id: 'accept-edits', label: 'Yes, and accept its edits' };
 
 const askedQuestions = ({ tool, input }: Ask) =>

@@ -29,7 +29,6 @@ export class ClaudeDriver implements Driver {
   private reading: Reading = {};
   private observation: Observation | undefined;
   private dialogSince = 0;
-  private ready = false;
   private readonly stops: (() => void)[] = [];
 
   constructor(
@@ -57,7 +56,7 @@ export class ClaudeDriver implements Driver {
     const starts = readStarts(this.launch.dir);
     if (starts.length) return starts.map(({ id, source }) => ({ id, began: source !== 'resume' && source !== 'compact' }));
     // A policy can forbid hooks. The registry then still names the current conversation.
-    const id = this.ready && this.registration?.sessionId;
+    const id = this.observation?.composer && this.registration?.sessionId;
     return id ? [{ id, began: !openTranscript(this.launch, id).exists() }] : [];
   }
 
@@ -71,17 +70,16 @@ export class ClaudeDriver implements Driver {
     return status === 'waiting' ? this.asks.at(-1) : undefined;
   }
 
-  observe(screen: Screen): Observation {
+  observe(screen: Screen, ready: boolean): Observation {
     this.reading = readScreen(screen);
     // A read can fall between two writes of the file. The second brings another look.
     this.registration = readRegistration(this.launch, this.registryFile()) ?? this.registration;
     const [ask, now] = [this.currentAsk(), Date.now()];
     if (this.ask && !ask) this.askClosedAt = now;
     this.ask = ask;
-    const { registration, reading, ready } = this;
+    const { registration, reading } = this;
     const observation = judge({ registration, ask, askClosedAt: this.askClosedAt, reading, ready, now });
     if (observation.dialog?.identity !== this.observation?.dialog?.identity) this.dialogSince = now;
-    this.ready ||= observation.composer !== undefined;
     this.observation = observation;
     return observation;
   }

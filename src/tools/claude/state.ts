@@ -49,6 +49,8 @@ function verdict({ registration, ask, askClosedAt, reading, ready, now }: Signal
       return { state: 'working', composer };
     case 'waiting':
       if (ask) return { state: 'waiting', dialog: dialogOf(ask) };
+      // The tool holds a dialog back until the keyboard has been quiet for a moment.
+      if (composer && !panel?.labels.length) return { state: 'working' };
       return changing ?? (panel?.text ? { state: 'waiting', dialog: screenDialog(panel, registration) } : { state: 'unknown' });
     // "shell" is idle with a command left running in the background.
     case 'idle':

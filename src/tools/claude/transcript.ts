@@ -99,7 +99,7 @@ export function entriesOf(line: string): Entry[] {
       return steered ? [{ at, kind: 'prompt', text: unwrap(textOf(prompt)), via: 'mid-turn' }] : [];
     }
     case 'system':
-      if (row.subtype === 'local_command')
+      if (row.subtype === 'local_command' || row.subtype === 'informational')
         return [localEntry(textOf(row.content), at) ?? { at, kind: 'note', text: textOf(row.content) }];
       // While a subagent runs in the background, its result is still to come into the same turn.
       return row.subtype === 'turn_duration' && !row.pendingBackgroundAgentCount

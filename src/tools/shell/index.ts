@@ -23,12 +23,10 @@ function handoverOf(shell: string, { text, steer, images }: Prompt): Handover {
 
 function connect(shell: string, { pane }: Seat): Driver {
   let last: Observation | undefined;
-  let ready = false;
   return {
     opened: () => [],
-    observe(screen) {
+    observe(screen, ready) {
       last = observeShell(screen, shell, ready);
-      ready ||= last.state === 'idle';
       return last;
     },
     prepare: (prompt) => handoverOf(shell, prompt),
