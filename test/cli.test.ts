@@ -141,7 +141,7 @@ test('completion offers commands, flags and keys in bash', async () => {
   box.configure('[agents.ops]');
   for (const key of ['fix', 'agent:ops:deploy']) await box.ok('new', key, '--tool', 'shell');
   const offered = (line) => {
-    const script = 'eval "$(signalbox completion bash)"; COMP_LINE=$1 COMP_POINT=${#1}; _signalbox; echo "${COMPREPLY[*]}"';
+    const script = `eval "$(signalbox completion bash)"; COMP_LINE=$1 COMP_POINT=\${#1}; _signalbox; echo "\${COMPREPLY[*]}"`;
     return spawnSync('bash', ['-c', script, 'bash', `signalbox ${line}`], { env: box.env, encoding: 'utf8' }).stdout.trim();
   };
   expect(['rec', 'daemon st', 'send --st', 'send f', 'rm agent:o', 'respond fix '].map(offered)).toEqual([

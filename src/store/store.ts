@@ -47,7 +47,9 @@ export class Store {
     }
   }
 
+  /** Leaves everything in the one file, so that copying it is a backup. */
   close(): void {
+    this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     this.db.close();
   }
 }
