@@ -1,8 +1,7 @@
 // One attempt at handing a prompt to a tool, and the recovery of one that was cut off. Both run under the input lock.
 // The tmux buffer is the witness: it is loaded before `delivering` is committed, and the paste deletes it.
 import { randomUUID } from 'node:crypto';
-import type { Session } from '../sessions/session.js';
-import type { Tmux } from '../terminal/tmux.js';
+import type { Buffers, Session } from '../sessions/session.js';
 import type { Handover, Prompt } from '../tools/tool.js';
 import { evidenceDeadlineMs, type Follower } from './follower.js';
 import type { Ledger } from './ledger.js';
@@ -16,7 +15,7 @@ const withheld = (buffer: string) => `${buffer}-withheld`;
 export class Courier {
   constructor(
     private readonly session: Session,
-    private readonly tmux: Tmux,
+    private readonly tmux: Buffers,
     private readonly ledger: Ledger,
     private readonly follower: Follower,
   ) {}

@@ -1,9 +1,8 @@
 // One session's queue, and its one writer. Each pass reads the stored rows afresh, so any pass can follow a crash.
 import { asSignalboxError } from '../protocol/errors.js';
 import type { Obstacle, Reason } from '../protocol/types.js';
-import type { Session } from '../sessions/session.js';
+import type { Buffers, Session } from '../sessions/session.js';
 import { roleHash } from '../sessions/settings.js';
-import type { Tmux } from '../terminal/tmux.js';
 import { Courier } from './courier.js';
 import { Follower } from './follower.js';
 import { Ledger } from './ledger.js';
@@ -12,7 +11,7 @@ import type { Send, Sends } from './sends.js';
 
 export interface OutboxContext {
   sends: Sends;
-  tmux: Tmux;
+  tmux: Buffers;
   revive(session: Session): Promise<void>;
   onChange(session: Session, sends: Send[]): void;
   onError(error: unknown): void;

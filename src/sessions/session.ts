@@ -13,6 +13,9 @@ import { InputLock } from './lock.js';
 import type { LaunchRecord, Records, SessionRecord } from './records.js';
 import { Waiters } from './waiters.js';
 
+/** The named tmux buffers through which input goes. */
+export type Buffers = Pick<Tmux, 'load' | 'drop' | 'rename' | 'buffers'>;
+
 export interface View extends Pick<Observation, 'composer' | 'evidence'> {
   state: SessionState;
   since: number;

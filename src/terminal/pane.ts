@@ -63,7 +63,7 @@ export class Pane {
       'any',
       ['display', '-p', '-t', id, FORMAT],
       ['capture-pane', '-p', '-e', '-t', id],
-      ['list-clients', '-F', '#{client_session} #{client_activity}'],
+      ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
     );
     if (!output) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];

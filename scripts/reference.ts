@@ -1,0 +1,47 @@
+// Writes the parts of the docs that come from tables in the source. Each stands between two marks in its page.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { GROUPS } from '../src/cli/commands/index.js';
+import { ERRORS } from '../src/protocol/errors.js';
+import { methods } from '../src/protocol/methods.js';
+
+const code = (text: string) => `\`${text}\``;
+const table = (head: string[], rows: string[][]) =>
+  [head, head.map(() => '---'), ...rows]
+    .map((row) => `| ${row.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
+
+const methodRows = Object.entries(methods).map(([name, { summary, params, returns }]) => {
+  const own = Object.entries(params.shape).filter(([param]) => !['host', 'caller'].includes(param));
+  const names = own.map(([param, schema]) => code(param + (schema.safeParse(undefined).success ? '?' : '')));
+  return [code(name), names.join(' '), code(returns), summary];
+});
+
+const commandTables = Object.entries(GROUPS).map(([heading, commands]) => {
+  const rows = commands.map(({ usage, summary, options = [] }) => [
+    code(usage),
+    summary,
+    options.map(([flags]) => code(flags)).join(' '),
+  ]);
+  return `### ${heading}\n\n${table(['Command', 'What it does', 'Flags'], rows)}`;
+});
+
+const errorRows = Object.entries(ERRORS).map(([name, [exit, meaning]]) => [code(name), `${exit}`, meaning]);
+
+const PARTS: Record<string, string> = {
+  methods: table(['Method', 'Parameters', 'Result', 'What it does'], methodRows),
+  errors: table(['Code', 'Exit', 'Meaning'], errorRows),
+  commands: commandTables.join('\n\n'),
+};
+
+export function referencePages(): [path: string, text: string][] {
+  return ['docs/protocol.md', 'docs/cli.md'].map((path) => [
+    path,
+    readFileSync(path, 'utf8').replace(
+      /(<!-- (\w+) -->\n).*?(<!-- end -->)/gs,
+      (_all, open, name, close) => `${open}${PARTS[name]}\n${close}`,
+    ),
+  ]);
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) for (const [path, text] of referencePages()) writeFileSync(path, text);

@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { referencePages } from '../scripts/reference.js';
+import { TOOLS } from '../src/tools/index.js';
+
+/** What each folder may import, besides itself and `protocol`. */
+const MAY_IMPORT = {
+  protocol: [],
+  client: [],
+  cli: ['client'],
+  daemon: ['gateway', 'delivery', 'sessions', 'tools', 'terminal', 'store'],
+  gateway: ['store'],
+  delivery: ['sessions', 'tools', 'store'],
+  sessions: ['tools', 'terminal', 'store'],
+  tools: ['terminal', 'store'],
+  terminal: [],
+  store: [],
+};
+
+const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'))
+  .map((file) => ({ file, folder: file.split('/')[0], text: readFileSync(join('src', file), 'utf8') }));
+
+test('each folder imports only what it may', () => {
+  const broken = sources.flatMap(({ file, folder, text }) =>
+    [...text.matchAll(/(from |import\(?\s?)'(\.[^']+)'/g)].flatMap(([, how, path]) => {
+      const target = relative('.', join(dirname(file), path)).split('/')[0];
+      const onDemand = folder === 'cli' && target === 'daemon' && how === 'import(';
+      return onDemand || [folder, 'protocol', '..', ...MAY_IMPORT[folder]].includes(target) ? [] : `${file} -> ${target}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('no folder but tools names an agent CLI', () => {
+  const names = new RegExp(TOOLS.flatMap(({ name, release }) => (release ? name : [])).join('|'), 'i');
+  expect(sources.filter(({ folder, text }) => folder !== 'tools' && names.test(text)).map(({ file }) => file)).toEqual([]);
+});
+
+test('a command starts without loading zod or SQLite', () => {
+  const loaded = (file) => {
+    const text = readFileSync(join('dist', file), 'utf8');
+    return text + [...text.matchAll(/(?:from|^import) "\.\/(.+)"/gm)].map(([, chunk]) => loaded(chunk)).join('');
+  };
+  expect(loaded('daemon.js')).toMatch(/node_modules\/zod/);
+  expect(/node_modules\/zod|@photostructure\/sqlite"[;)]/.test(loaded('signalbox.js'))).toBe(false);
+});
+
+test('the reference pages are what `npm run docs` writes', () => {
+  for (const [path, text] of referencePages()) expect(readFileSync(path, 'utf8')).toBe(text);
+});
