@@ -1,20 +1,21 @@
 // Installs the pinned release of a tool on demand, into a cache outside the package.
+// If SIGNALBOX_LATEST_TOOLS names a folder, the newest release goes there instead.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { toolNamed } from '../src/tools/index.js';
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'signalbox/tools');
-
 /** Returns the path of its executable. */
 export function installTool(name: string): string {
   const tool = toolNamed(name);
-  const { package: id = '', version = '' } = tool.release ?? {};
-  const dir = join(CACHE, `${name}-${version}`);
+  const { SIGNALBOX_LATEST_TOOLS: latest, XDG_CACHE_HOME } = process.env;
+  const cache = latest ?? join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'signalbox/tools');
+  const [id = '', version] = [tool.release?.package, latest ? 'latest' : tool.release?.version];
+  const dir = join(cache, `${name}-${version}`);
   if (!existsSync(dir)) {
     console.error(`Installing ${id} ${version} into ${dir}`);
-    mkdirSync(CACHE, { recursive: true });
+    mkdirSync(cache, { recursive: true });
     // Moved into place only when whole, so that a broken download is not taken for an install.
     const partial = mkdtempSync(`${dir}.`);
     try {

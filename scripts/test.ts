@@ -1,5 +1,5 @@
 // Runs every test, with no network but loopback where the system allows that, and ends on the totals.
-// Arguments narrow the run to the files whose names hold them.
+// Arguments narrow the run to the files whose names hold them. `--latest` takes the tools' newest releases.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,12 +9,14 @@ import { offline } from '../sandbox/network.js';
 import { parseObject, readText } from '../src/tools/files.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
 
+const dir = mkdtempSync(join(tmpdir(), 'signalbox-test-'));
+const filters = process.argv.slice(2).filter((arg) => arg !== '--latest');
+if (process.argv.includes('--latest')) process.env.SIGNALBOX_LATEST_TOOLS = join(dir, 'tools');
 for (const tool of Object.keys(SCRIPTING)) installTool(tool);
 
-const dir = mkdtempSync(join(tmpdir(), 'signalbox-report-'));
 const report = join(dir, 'report.json');
 const vitest = (...projects: string[]) => [
-  ...[process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--passWithNoTests', ...process.argv.slice(2)],
+  ...[process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--passWithNoTests', ...filters],
   ...['--reporter=default', '--reporter=json', `--outputFile.json=${report}`, ...projects.map((name) => `--project=${name}`)],
 ];
 

@@ -21,16 +21,6 @@ test('run without a key makes a session of its own, and --rm deletes it', async 
   expect(await box.ok('receipt', removed.id)).toEqual(removed);
 });
 
-test('ten concurrent sends are ten turns, and each caller gets its own reply', async () => {
-  const { box } = await withSession();
-  const texts = Array.from({ length: 10 }, (_, n) => `prompt ${n}`);
-  const receipts = await Promise.all(texts.map((text) => box.ok('send', 'a', text, '--wait')));
-  expect(receipts.map(({ reply }) => reply)).toEqual(texts.map((text) => `ECHO ${text}`));
-  const inOrder = (await box.ok('receipts', 'a')).map(({ reply }) => reply.slice('ECHO '.length));
-  expect(await box.prompts()).toEqual(inOrder);
-  expect((await box.arrivals()).map(({ history }) => history.length)).toEqual(texts.map((_, n) => n));
-});
-
 test('an id stands for one content in one session, and equal texts under two ids are two turns', async () => {
   const { box } = await withSession();
   const tries = await Promise.all([1, 2, 3].map(() => box.ok('send', 'a', 'once', '--id', 'x', '--wait')));
@@ -40,21 +30,6 @@ test('an id stands for one content in one session, and equal texts under two ids
   await box.fails('id-conflict', 'send', 'b', 'once', '--id', 'x');
   await box.ask('a', 'once');
   expect(await box.prompts()).toEqual(['once', 'once']);
-});
-
-test('long, multi-line and CJK prompts arrive whole', async () => {
-  const { box } = await withSession();
-  const texts = [
-    'one\n\n\n\n  two\nthree',
-    '日本語のテスト、中文，한국어 🙂 👩‍👩‍👧 ❤️',
-    'word '.repeat(20_000).trim(),
-    Array.from({ length: 2500 }, (_, n) => `line ${n} of a long file, with 漢字 in it`).join('\n'),
-    `"quoted" 'single' $HOME \`id\` ~root #{pane_id} %1 \\n \\033 ; kill-server ;`,
-  ];
-  for (const text of texts) await box.ok('send', 'a', '-', '--wait', { stdin: text });
-  expect(await box.prompts()).toEqual(texts);
-  await box.ok('send', 'a', '-', '--wait', { stdin: '\ufeffsaved\r\non Windows\r\n' });
-  expect((await box.prompts()).at(-1)).toBe('saved\non Windows');
 });
 
 test('a prompt that looks like a command or a key reaches the model as text', async () => {

@@ -4,29 +4,7 @@ import { expect, test } from 'vitest';
 import { MIGRATIONS } from '../src/daemon/daemon.js';
 import { Sends } from '../src/delivery/sends.js';
 import { openStore } from '../src/store/store.js';
-import { gone, withSession } from './support/box.js';
-
-test('a retry under one id arrives once, wherever kill -9 falls', async () => {
-  const { box } = await withSession();
-  const client = box.client();
-  const texts = [];
-  for (const [n, step] of ['queued', 'delivering', 'sent', 'queued', 'delivering', 'sent'].entries()) {
-    const [id, text] = [`id-${n}`, n < 3 ? `prompt ${n}` : `staged ❤️ ${n}`];
-    const { pid } = await box.ok('daemon', 'start');
-    const stop = await client.subscribe({
-      onEvent({ receipt }) {
-        if (receipt?.id !== id || receipt.state !== step) return;
-        stop();
-        process.kill(pid, 'SIGKILL');
-      },
-    });
-    expect([0, 4]).toContain((await box.json('send', 'a', text, '--id', id, '--wait')).code);
-    await gone(pid);
-    expect(await box.ok('send', 'a', text, '--id', id, '--wait')).toMatchObject({ state: 'sent', reply: `ECHO ${text}` });
-    texts.push(text);
-  }
-  expect(await box.prompts()).toEqual(texts);
-});
+import { withSession } from './support/box.js';
 
 /** Leaves what a daemon leaves when it dies just after committing `delivering`, and returns a way to do its next steps. */
 async function crashWhileDelivering(box, session, text, keys) {
@@ -73,32 +51,6 @@ test('with neither witness nor evidence a send is indeterminate, is never retype
   await box.type('a', 'hello');
   await box.press('a', 'Enter');
   await expect.poll(async () => (await box.ok('receipt', 'x')).reply).toBe('ECHO hello');
-});
-
-test('a turn, a queue and a dialog all outlive the daemon', async () => {
-  const { box, session } = await withSession();
-  const asked = await box.ok('send', 'a', 'RUN touch made\nAFTER 2');
-  const queued = await box.ok('send', 'a', 'next');
-  await box.killDaemon();
-  await expect.poll(() => box.tmux('capture-pane', '-p', '-t', session.terminal.pane)).toContain('Do you want to proceed?');
-  const { dialog } = await box.exits(5, 'wait', 'a');
-  expect(dialog.request.input.command).toBe('touch made');
-  await box.ok('daemon', 'stop');
-  expect(await box.status('a')).toMatchObject({ state: 'waiting', dialog, pid: session.pid, queued: 1 });
-  await box.ok('respond', 'a', 'allow', '--dialog', dialog.id);
-  expect((await box.ok('wait', 'a', '--send', queued.id)).reply).toBe('ECHO next');
-  expect(await box.ok('receipt', asked.id)).toMatchObject({ reply: 'DONE', turn: { state: 'completed' } });
-  expect(await box.screen('a')).not.toMatch(/hook (failed|error)/i);
-});
-
-test('a killed tool loses its turn, and the queue goes on in a relaunch', async () => {
-  const { box, session } = await withSession();
-  await box.ask('a', 'first');
-  const [slow, next] = [await box.ok('send', 'a', 'SLOW 60'), await box.ok('send', 'a', 'next')];
-  process.kill(session.pid, 'SIGKILL');
-  expect(await box.exits(7, 'wait', 'a', '--send', slow.id)).toMatchObject({ state: 'sent', turn: { state: 'lost' } });
-  await box.ok('wait', 'a', '--send', next.id);
-  expect((await box.arrivals()).at(-1)).toMatchObject({ prompt: 'next', history: ['first', 'SLOW 60'] });
 });
 
 test('a pane with no record is adopted from its stamp, with its conversation', async () => {

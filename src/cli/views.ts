@@ -28,9 +28,11 @@ export const REASONS: Record<Reason, string> = {
   'role-condition-failed': 'the session has another role',
   'steer-unsupported': 'there is no safe way into the turn',
   unsupported: 'the tool cannot take it',
+  'model-switch-failed': 'the tool did not switch to that model',
+  'never-arrived': 'the tool did not get it',
   'launch-failed': 'the tool could not be started',
   'crash-loop': 'the tool keeps ending',
-  'no-evidence': 'it was typed, but the tool has not recorded it',
+  'no-evidence': 'it was handed over, but the tool has not recorded it',
   'found-in-composer': 'its text is in the composer',
 };
 

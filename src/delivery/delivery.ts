@@ -41,7 +41,7 @@ export class Delivery {
   async open(): Promise<void> {
     const attempts = this.sessions.all().flatMap(({ id }) => this.sends.inPhase(id, 'delivering'));
     for (const buffer of await this.context.tmux.buffers()) {
-      const witness = attempts.some(({ attempt }) => attempt && buffer.startsWith(attempt.buffer));
+      const witness = attempts.some(({ attempt }) => attempt?.buffer && buffer.startsWith(attempt.buffer));
       if (/^(send|keys)-/.test(buffer) && !witness) await this.context.tmux.drop(buffer);
     }
     this.opened = true;
@@ -125,12 +125,13 @@ export class Delivery {
 
   /** Returns once the send has settled, or must wait for something other than the tool's start. */
   async send(key: SessionKey, request: Request, signal?: AbortSignal): Promise<Receipt> {
-    const { id = randomUUID(), now = false, steer = false, command = false } = request;
+    const { id = randomUUID(), now = false, steer = false, command = false, model = null } = request;
     const text = cleanText(request.text);
     const images = (request.images ?? []).map(parseImage);
     if (command && (steer || images.length))
       throw new SignalboxError('invalid-params', 'A command cannot steer, or carry an image.');
-    const content = JSON.stringify([text, command, images.map(({ file }) => file)]);
+    if (steer && model) throw new SignalboxError('invalid-params', 'A running turn cannot change its model.');
+    const content = JSON.stringify([text, command, model, images.map(({ file }) => file)]);
     const digest = createHash('sha256').update(content).digest('hex');
 
     const earlier = this.sends.get(id);
@@ -146,6 +147,7 @@ export class Delivery {
       const createdAt = Date.now();
       const send: Send = {
         ...{ id, sessionId: session.id, address: session.address, digest, now, steer, command, ifRole: roleHash(request.ifRole) },
+        model,
         images: images.map((image) => storeImage(session.dir, image)),
         ...{ createdAt, updatedAt: createdAt, expiresAt: createdAt + (request.expiresMs ?? (now ? NOW_EXPIRES_MS : DAY_MS)) },
         ...{ state: 'queued', reason: null, detail: null, evidence: null, attempt: null, turn: null, reply: null },

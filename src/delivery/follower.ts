@@ -11,6 +11,7 @@ export const evidenceDeadlineMs = (text: string) => 10_000 + text.length / 50;
 const FLUSH_GRACE_MS = 2000;
 /** A file's clock and ours can differ by a tick. */
 const CLOCK_SLACK_MS = 20;
+const LOOK_UP_EVERY_MS = 3000;
 
 interface Followed {
   send: Send;
@@ -23,6 +24,7 @@ interface Followed {
   since: number;
   interrupted?: boolean;
   concluding?: boolean;
+  lookUpAt?: number | 'answered';
 }
 
 export class Follower {
@@ -101,7 +103,10 @@ export class Follower {
     // A command's answer is what it printed, and the prompt that it expands to is part of it.
     if (item.attempt.typed && entry.kind === 'prompt') return;
     const step = item.attempt.typed && entry.kind === 'note' ? { ...entry, kind: 'reply' as const } : entry;
-    const trail = advance(item.trail, step, (text) => this.session.tool.conversations?.normalise(text) === item.normalised);
+    const { messageId: ours } = item.attempt;
+    const trail = advance(item.trail, step, ({ text, messageId = ours }) => {
+      return (ours === undefined || messageId === ours) && this.session.tool.conversations?.normalise(text) === item.normalised;
+    });
     if (trail.stage !== item.trail.stage) item.since = Date.now();
     item.trail = trail;
   }
@@ -128,13 +133,32 @@ export class Follower {
       const detail = doubt && { detail: 'The tool ended before it had recorded the prompt.' };
       return void this.record(item, { ...doubt, ...detail, attempt: null });
     }
-    if (send.state !== 'delivering') return undefined;
+    if (send.state !== 'delivering') return this.lookUp(item);
     const left = item.since + evidenceDeadlineMs(prompt.text) - Date.now();
     if (left > 0) return left;
-    return void this.record(item, {
+    this.record(item, {
       state: 'indeterminate',
       reason: this.session.driver?.shows(prompt) ? 'found-in-composer' : 'no-evidence',
     });
+    return this.lookUp(item);
+  }
+
+  /** Asks the tool about a call whose outcome is unknown, until it answers. */
+  private lookUp(item: Followed): number | undefined {
+    const { messageId } = item.attempt;
+    const { driver } = this.session;
+    if (messageId === undefined || item.lookUpAt === 'answered') return undefined;
+    if ((item.lookUpAt ?? 0) > Date.now()) return (item.lookUpAt ?? 0) - Date.now();
+    item.lookUpAt = Date.now() + LOOK_UP_EVERY_MS;
+    driver
+      ?.lookUp?.(messageId)
+      .then((answer) => {
+        if (answer === 'present') item.lookUpAt = 'answered';
+        if (answer !== 'absent' || !this.followed.has(item.send.id) || item.trail.stage !== 'unproven') return;
+        this.record(item, { state: 'not-sent', reason: 'never-arrived', attempt: null });
+      })
+      .catch(this.onError);
+    return LOOK_UP_EVERY_MS;
   }
 
   private judgeTurn(item: Followed): number | undefined {
@@ -157,7 +181,7 @@ export class Follower {
       return this.conclude(item, attempt.typed && !item.interrupted ? 'completed' : 'interrupted');
     }
     // The tool gave the prompt back. A person's Enter would send it after all, so the watch goes on from here.
-    const again = { ...attempt, typed: undefined, mark: item.cursor };
+    const again = { ...attempt, typed: undefined, messageId: undefined, mark: item.cursor };
     const turn = attempt.typed ? null : ({ state: 'interrupted', error: null } as const);
     this.record(item, { state: 'indeterminate', reason: 'found-in-composer', evidence: null, turn, attempt: again });
     return void this.follow(item.send);

@@ -53,7 +53,7 @@ function startDaemon(world) {
   const session = {
     ...{ id: 's', address: 'a', conversationId: 'c', ready: true, record: { launch: { id: 'l' } }, view: viewOf(world.state) },
     ...{ lock: new InputLock(), waiters: new Waiters(), isLive: () => true, transcript: () => transcript },
-    tool: { startDeadlineMs: 1e6, conversations: { normalise: (text) => text } },
+    tool: { lacks: {}, startDeadlineMs: 1e6, conversations: { normalise: (text) => text } },
     driver: { prepare: ({ text }) => ({ kind: 'paste', keys: text }), shows: () => false },
     pane: { paste: (name) => step(() => world.paste(name)) },
     async look() {

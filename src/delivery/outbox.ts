@@ -2,11 +2,11 @@
 import { asSignalboxError } from '../protocol/errors.js';
 import type { Obstacle, Reason } from '../protocol/types.js';
 import type { Buffers, Session } from '../sessions/session.js';
-import { roleHash } from '../sessions/settings.js';
+import { differences, roleHash } from '../sessions/settings.js';
 import { Courier } from './courier.js';
 import { Follower } from './follower.js';
 import { Ledger } from './ledger.js';
-import { obstacleIn, refusalAt } from './rules.js';
+import { featuresOf, obstacleIn, refusalAt } from './rules.js';
 import type { Send, Sends } from './sends.js';
 
 export interface OutboxContext {
@@ -179,6 +179,17 @@ export class Outbox {
       });
   }
 
+  private async switchModel(send: Send, model: string): Promise<boolean> {
+    try {
+      await this.session.driver?.switchModel?.(model);
+    } catch (error) {
+      if (this.sends.get(send.id)?.state === 'queued') this.refuse(send, 'model-switch-failed', (error as Error).message);
+      return false;
+    }
+    this.session.update({ model, modelInUse: null });
+    return true;
+  }
+
   /** Under the lock: looks again, and then delivers the send, refuses it, or leaves it queued. */
   private async offer(id: string, grant: number): Promise<void> {
     const { session, follower, ledger } = this;
@@ -194,6 +205,12 @@ export class Outbox {
     if (obstacle || (follower.busy && !steer) || !session.driver) return;
 
     const prompt = { ...ledger.promptOf(send), steer };
+    const lacking = featuresOf(prompt, send.model).find((feature) => session.tool.lacks[feature]);
+    if (lacking) return this.refuse(send, lacking === 'steer' ? 'steer-unsupported' : 'unsupported', session.tool.lacks[lacking]);
+    if (send.model && differences(session.record, { model: send.model }).length) {
+      // The switch changes the screen, so all is checked again, under the same hold of the lock.
+      return (await this.switchModel(send, send.model)) ? this.offer(id, grant) : undefined;
+    }
     const ours = follower.leftover && !steer;
     const handover = session.driver.prepare(prompt, ours);
     if (handover.kind === 'refuse') return this.refuse(send, handover.reason, handover.detail);

@@ -50,7 +50,7 @@ test.each([
     { stage: 'accepted' },
   ],
 ])('in a transcript, %s', (_name, entries, trail) => {
-  expect(entries.reduce((state, entry) => advance(state, entry, (text) => text === 'ours'), { stage: 'unproven' })).toMatchObject(
-    trail,
-  );
+  expect(
+    entries.reduce((state, entry) => advance(state, entry, ({ text }) => text === 'ours'), { stage: 'unproven' }),
+  ).toMatchObject(trail);
 });

@@ -1,6 +1,7 @@
 // The decisions of delivery. Pure.
 import type { LastSend, Obstacle, Reason, Refusal } from '../protocol/types.js';
 import type { View } from '../sessions/session.js';
+import type { Feature, Prompt } from '../tools/tool.js';
 import type { Send } from './sends.js';
 
 /** What in the session keeps a prompt from going in now. `ours` says that the draft is text of ours, and so no draft. */
@@ -16,6 +17,12 @@ export function obstacleIn(view: Omit<View, 'since' | 'evidence'>, { steer = fal
 export function refusalAt(obstacle: Obstacle, { now, steer }: Pick<Send, 'now' | 'steer'>): Refusal | undefined {
   if (steer && (obstacle === 'prompt-waiting' || obstacle === 'unknown-screen')) return 'steer-unsupported';
   return now ? obstacle : undefined;
+}
+
+/** The features of a tool that a prompt needs. */
+export function featuresOf({ steer, images, command }: Prompt, model: string | null): Feature[] {
+  const needs = { steer, images: images.length > 0, commands: command, 'switch-model': model !== null };
+  return (Object.keys(needs) as (keyof typeof needs)[]).filter((feature) => needs[feature]);
 }
 
 const WITHDRAWALS: (Reason | null)[] = ['cancelled', 'expired', 'stopped', 'reset', 'deleted', 'interrupted'];

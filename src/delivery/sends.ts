@@ -23,9 +23,11 @@ export const SENDS_SCHEMA = `
 /** What is committed before anything is typed, so that the attempt can be judged after a crash. */
 export interface Attempt {
   /** The tmux buffer that holds the keys. While it exists, they have not been pasted. */
-  buffer: string;
+  buffer?: string;
   /** The same for the keys that submit, where those are separate. */
   submitBuffer?: string | undefined;
+  /** In place of the buffers, for an attempt by API: the tool's id for the message. */
+  messageId?: string;
   launchId: string;
   at: number;
   /** Where evidence can begin. */
@@ -45,6 +47,7 @@ export interface Send {
   command: boolean;
   images: string[];
   ifRole: string | null;
+  model: string | null;
   createdAt: number;
   updatedAt: number;
   expiresAt: number;

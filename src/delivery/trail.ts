@@ -14,14 +14,14 @@ export interface Trail {
 }
 
 /** `isOurs` says whether a recorded text is the prompt. Entries must be newer than the attempt. */
-export function advance(trail: Trail, entry: Entry, isOurs: (text: string) => boolean): Trail {
+export function advance(trail: Trail, entry: Entry, isOurs: (recorded: { text: string; messageId?: string }) => boolean): Trail {
   switch (trail.stage) {
     case 'unproven':
       // A prompt out of the tool's queue went in before this attempt, or its queueing would have been seen.
-      if (entry.kind === 'prompt' && !entry.via && isOurs(entry.text)) return { stage: 'started' };
-      return entry.kind === 'queued' && isOurs(entry.text) ? { stage: 'accepted' } : trail;
+      if (entry.kind === 'prompt' && !entry.via && isOurs(entry)) return { stage: 'started' };
+      return entry.kind === 'queued' && isOurs(entry) ? { stage: 'accepted' } : trail;
     case 'accepted':
-      return entry.kind === 'prompt' && isOurs(entry.text) ? { stage: 'started' } : trail;
+      return entry.kind === 'prompt' && isOurs(entry) ? { stage: 'started' } : trail;
     case 'over':
       return trail;
     case 'started':

@@ -81,6 +81,7 @@ export const methods = {
         .max(20)
         .optional(),
       ifRole: role.optional(),
+      model: launchFlags.model,
       expiresMs: milliseconds.optional(),
     },
     'Receipt',

@@ -36,7 +36,15 @@ export type Obstacle = 'starting' | 'busy' | 'prompt-waiting' | 'draft' | 'unkno
 /** Why a send was taken off the queue for good: a retry under its id gives the same receipt. */
 export type Withdrawal = 'cancelled' | 'expired' | 'stopped' | 'reset' | 'deleted' | 'interrupted';
 export type Refusal =
-  Obstacle | 'session-stopped' | 'role-condition-failed' | 'steer-unsupported' | 'unsupported' | 'launch-failed' | 'crash-loop';
+  | Obstacle
+  | 'session-stopped'
+  | 'role-condition-failed'
+  | 'steer-unsupported'
+  | 'unsupported'
+  | 'model-switch-failed'
+  | 'never-arrived'
+  | 'launch-failed'
+  | 'crash-loop';
 export type Doubt = 'no-evidence' | 'found-in-composer';
 export type Reason = Withdrawal | Refusal | Doubt;
 

@@ -9,7 +9,7 @@ import type { Tmux } from '../terminal/tmux.js';
 import { listDir } from '../tools/files.js';
 import type { Env, Opening } from '../tools/tool.js';
 import { respond } from './dialogs.js';
-import { composeEnvironment, launchCommand, loadEnvironment, saveEnvironment } from './environment.js';
+import { composeEnvironment, launchCommand, saveEnvironment } from './environment.js';
 import { afterChoice, type Choice, chooseConversation } from './lineage.js';
 import type { LaunchRecord, SessionSettings } from './records.js';
 import type { Session } from './session.js';
@@ -22,7 +22,6 @@ const HOLDER_CHECKS = { count: 20, everyMs: 100 };
 
 export interface LaunchContext {
   tmux: Tmux;
-  daemonEnv: Env;
   sessions(): Session[];
 }
 
@@ -33,10 +32,18 @@ export interface Changes {
   reset?: boolean;
 }
 
+async function requireKillable(session: Session): Promise<void> {
+  const { tool, waiters } = session;
+  if (await waiters.until(() => session.driver?.mayKill?.() ?? true, { timeoutMs: tool.startDeadlineMs })) return;
+  const message = `${tool.name} has not ended, and killing it now could destroy its conversation.`;
+  throw new SignalboxError('not-confirmed', message, 'Try again in a moment, or attach.');
+}
+
 /** Ends the session's process. The caller holds its lock. */
 export async function endProcess(session: Session): Promise<void> {
   await session.look();
   for (const signal of ['SIGHUP', 'SIGKILL'] as const) {
+    if (signal === 'SIGKILL') await requireKillable(session);
     if (!session.driver) return;
     await session.pane?.signal(signal);
     await session.waiters.until(() => !session.driver, { timeoutMs: HANGUP_DEADLINE_MS });
@@ -82,7 +89,7 @@ function openingOf(choice: Choice): Opening {
 /** Starts the tool, ending the running one if there is one. The caller holds the lock. What can be refused is refused first. */
 export async function launch(session: Session, context: LaunchContext, changes: Changes = {}): Promise<void> {
   const { tool } = session;
-  const env = composeEnvironment(loadEnvironment(session.dir) ?? context.daemonEnv, changes.env);
+  const env = composeEnvironment(session.place.env(), changes.env);
   const cwd = requireFolder(changes.settings?.cwd ?? session.record.cwd);
   const executable = requireExecutable(tool, env);
   if (configDirOf(tool, env, cwd) !== session.record.configDir) {
@@ -114,23 +121,20 @@ export async function launch(session: Session, context: LaunchContext, changes: 
     // A model that a person switched to is kept. One that was never named stays the tool's choice.
     const model = changes.settings?.model ?? (session.record.model && modelOf(session.record));
     const modelInUse = changes.settings?.model || choice.kind === 'fresh' ? null : session.record.modelInUse;
-    const next = { ...session.record, ...changes.settings, model, modelInUse, launch: record, ended: null };
+    const settings = { ...session.record, ...changes.settings };
     const lineage = afterChoice(session.record.lineage, choice);
 
     for (const old of listDir(session.dir)) if (old.startsWith('launch-')) rmSync(join(session.dir, old), { recursive: true });
     const planned = { ...session.launchOf(record), cwd };
     mkdirSync(planned.dir, { recursive: true, mode: 0o700 });
     if (changes.env) saveEnvironment(session.dir, env);
-    const plan = tool.plan(planned, next);
-    const argv = launchCommand(planned.dir, cwd, { ...env, ...plan.env, SIGNALBOX_SESSION: session.id }, [
-      executable,
-      ...plan.args,
-    ]);
+    const plan = await tool.plan(planned, { model, role: settings.role, args: settings.args });
+    const argv = launchCommand(planned.dir, cwd, { ...env, ...plan.env, SIGNALBOX_SESSION: session.id }, plan.argv);
 
     const previous = session.pane;
     session.pane = undefined;
     try {
-      session.update({ ...next, lineage });
+      session.update({ ...changes.settings, model, modelInUse, lineage, launch: { ...record, at: Date.now() }, ended: null });
       const stamp = { sessionId: session.id, launchId: id, title: session.address, record: JSON.stringify(session.record) };
       session.follow(await context.tmux.spawn({ ...stamp, argv }, previous));
     } catch (error) {

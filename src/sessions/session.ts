@@ -7,7 +7,8 @@ import type { Pane } from '../terminal/pane.js';
 import { lastLines, type Screen } from '../terminal/screen.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { toolNamed } from '../tools/index.js';
-import type { Driver, Launch, Observation, Tool, Transcript } from '../tools/tool.js';
+import type { Driver, Env, Launch, Observation, Place, Tool, Transcript } from '../tools/tool.js';
+import { composeEnvironment, loadEnvironment } from './environment.js';
 import { tailOf, withBackedTail, withOpened } from './lineage.js';
 import { InputLock } from './lock.js';
 import type { LaunchRecord, Records, SessionRecord } from './records.js';
@@ -29,6 +30,7 @@ export interface SessionContext {
   dir: string;
   tmux: Tmux;
   records: Records;
+  daemonEnv: Env;
   /** Something about the session may have changed. */
   onSignal(session: Session): void;
   onError(error: unknown): void;
@@ -99,8 +101,9 @@ export class Session {
     return { dir: join(this.dir, `launch-${id}`), executable, opening, ...this.place };
   }
 
-  get place() {
-    return { cwd: this.record.cwd, configDir: this.record.configDir ?? '' };
+  get place(): Place {
+    const env = () => loadEnvironment(this.dir) ?? composeEnvironment(this.context.daemonEnv);
+    return { cwd: this.record.cwd, configDir: this.record.configDir ?? '', env };
   }
 
   transcript(conversationId: string): Transcript | undefined {

@@ -8,7 +8,7 @@ import { closest, shellWord } from '../protocol/text.js';
 import type { Deletion, Withdrawal } from '../protocol/types.js';
 import type { Env } from '../tools/tool.js';
 import { reconcile } from './adoption.js';
-import { composeEnvironment, loadEnvironment, saveEnvironment } from './environment.js';
+import { composeEnvironment, saveEnvironment } from './environment.js';
 import { type Changes, endProcess, type LaunchContext, launch, started } from './launch.js';
 import { chooseConversation, type Lineage } from './lineage.js';
 import type { SessionRecord, SessionSettings } from './records.js';
@@ -26,7 +26,6 @@ import {
 import { planDeletion } from './transcripts.js';
 
 export interface SessionsContext extends SessionContext {
-  daemonEnv: Env;
   /** An agent's launch settings. It throws for an agent that does not exist. */
   agent(id: string): LaunchFlags;
   /** The session's queued sends must not be delivered. */
@@ -198,8 +197,8 @@ export class Sessions {
 
   async fork(parent: Session, named: SessionKey | undefined, given: LaunchFlags, caller: Caller): Promise<Session> {
     const { tool } = parent;
-    if (!tool.conversations?.fork)
-      throw new SignalboxError('unsupported', `${tool.name} cannot fork a conversation.`, 'Use `signalbox new`.');
+    if (tool.lacks.fork)
+      throw new SignalboxError('unsupported', `${tool.name} cannot fork. ${tool.lacks.fork}`, 'Use `signalbox new`.');
     await parent.look();
     const { record } = parent;
     if (this.deletions.has(parent) || !this.byId.has(parent.id))
@@ -226,7 +225,7 @@ export class Sessions {
       configDir,
       ...changes.settings,
     };
-    const env = composeEnvironment(loadEnvironment(parent.dir) ?? this.context.daemonEnv, changes.env);
+    const env = composeEnvironment(parent.place.env(), changes.env);
     return this.add(key, settings, env, choice.kind === 'fresh' ? undefined : { kind: 'fork', id: choice.id });
   }
 

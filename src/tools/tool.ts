@@ -19,12 +19,23 @@ export interface Tool {
   /** The settings that it takes at launch, and those of them that it honours when it resumes a conversation. */
   takes: readonly ('model' | 'role')[];
   resumesWith: readonly ('model' | 'role' | 'cwd')[];
+  /** What it cannot do, each with the sentence that a user gets on asking for it. */
+  lacks: Partial<Record<Feature, string>>;
   configDir(env: Env): string | null;
-  /** Writes what a launch needs into its folder, and returns the tool's arguments. */
-  plan(launch: Launch, settings: Settings): { args: string[]; env?: Env };
+  /** Writes what a launch needs into its folder, and says what to run. */
+  plan(launch: Launch, settings: Settings): Plan | Promise<Plan>;
   /** Starts following a launch: a new one, one found after a restart of the daemon, or one that has ended. */
   connect(launch: Launch, seat: Seat): Driver;
   conversations?: Conversations;
+}
+
+export type Feature = 'steer' | 'images' | 'commands' | 'switch-model' | 'fork';
+
+export interface Plan {
+  /** Every process that it starts must end when it does, and when its process group gets SIGHUP. */
+  argv: string[];
+  /** Added to the session's environment, for this launch. */
+  env?: Env;
 }
 
 /** The conversation to open. `id` is a proposal for `fresh` and `fork`: a tool that mints its own reports that one. */
@@ -34,6 +45,8 @@ export type Opening = { kind: 'fresh' | 'resume'; id: string } | { kind: 'fork';
 export interface Place {
   configDir: string;
   cwd: string;
+  /** The session's environment, for running the tool's own commands. */
+  env(): Env;
 }
 
 export interface Launch extends Place {
@@ -70,6 +83,12 @@ export interface Driver {
   shows(prompt: Prompt): boolean;
   /** The output of a prompt, for a tool with no transcript. */
   outputOf?(prompt: Prompt): Promise<string | null>;
+  /** For a tool that takes prompts by API: whether it has this message. Undefined if it does not answer. */
+  lookUp?(messageId: string): Promise<'present' | 'absent' | undefined>;
+  /** Makes the next prompts go to another model, or throws, saying why. It must not change the user's settings. */
+  switchModel?(model: string): Promise<void>;
+  /** False while SIGKILL would harm the conversation. */
+  mayKill?(): boolean;
   /** Answers the dialog of the latest observation. */
   answer(answer: Answer): Promise<void>;
   interrupt(): Promise<void>;
@@ -105,16 +124,26 @@ export interface Prompt {
   images: string[];
 }
 
-export type Handover =
-  | { kind: 'refuse'; reason: Refusal; detail: string }
-  | {
-      kind: 'paste';
-      keys: string;
-      /** Keys that submit, sent only once the composer shows the prompt. Absent if `keys` submit. */
-      submit?: string;
-      /** Set when the tool keeps no record of this input: how long it must be idle before the input counts as done. */
-      typed?: { settleMs: number };
-    };
+export type Handover = Paste | ApiCall | { kind: 'refuse'; reason: Refusal; detail: string };
+
+export interface Paste {
+  kind: 'paste';
+  keys: string;
+  /** Keys that submit, sent only once the composer shows the prompt. Absent if `keys` submit. */
+  submit?: string;
+  /** Set when the tool keeps no record of this input: how long it must be idle before the input counts as done. */
+  typed?: { settleMs: number };
+}
+
+export interface ApiCall {
+  kind: 'api';
+  /** Stored before the call, so that the message can be looked up after a crash. */
+  messageId: string;
+  /** `refused` only when the tool certainly has not got the prompt. `taken` is not yet proof. It has a deadline of its own. */
+  deliver(): Promise<'taken' | 'refused' | 'unknown'>;
+  /** For when the call certainly did not arrive. Absent if pasting is not safe now, as with a draft. */
+  fallback?: Paste | undefined;
+}
 
 /** One thing that happened in a conversation. `at` is in milliseconds since 1970. */
 export type Entry = { at: number } & (
@@ -124,15 +153,17 @@ export type Entry = { at: number } & (
       /** For a prompt that the tool had queued: whether it began a turn or joined one. */
       via?: 'queue' | 'mid-turn';
       model?: string;
+      /** For a prompt: the id that it was given by API. */
+      messageId?: string;
     }
-  | { kind: 'queued'; text: string }
+  | { kind: 'queued'; text: string; messageId?: string }
   | { kind: 'end'; outcome: 'completed' | 'failed' | 'interrupted'; error?: string }
 );
 
 export interface Transcript {
-  /** Whether the tool can resume it. */
+  /** Whether the tool can resume it. It is asked after every look until it says yes, so it must be cheap. */
   exists(): boolean;
-  /** The position after its last entry. */
+  /** The position after its last entry. A position is any number that grows, such as a byte offset. */
   end(): number;
   /** Some of the entries after a position. There are no more once `next` equals `from`. */
   read(from: number): { entries: Entry[]; next: number };
@@ -148,6 +179,6 @@ export interface Conversations {
   holders(place: Place, id: string): number[];
   /** A prompt with all that the tool may change in it taken out: equal for what was sent and what was recorded. */
   normalise(text: string): string;
-  /** `copies`: a fork needs its parent only until its first prompt. */
-  fork: 'copies' | 'refers' | false;
+  /** `copies`: a fork needs its parent only until it has a transcript of its own. `refers`: for ever. */
+  fork: 'copies' | 'refers';
 }

@@ -14,6 +14,7 @@ interface Options {
   command?: boolean;
   image?: string[];
   ifRole?: string;
+  model?: string;
   expires?: number;
   timeout?: number;
 }
@@ -28,6 +29,7 @@ export const send: Command<[string, string], Options> = {
     ['--steer', 'send it into the running turn'],
     ['--command', 'it is a slash command for the tool, not a prompt'],
     ['--image <file>', 'attach an image; repeatable', repeated],
+    ['--model <name>', 'switch to this model first; if that fails, send nothing'],
     ['--if-role <text>', 'send it only if the session has this role'],
     ['--expires <time>', 'give up if it is still queued after this long (default: 24h)', duration],
     TIMEOUT,
@@ -38,7 +40,11 @@ export const send: Command<[string, string], Options> = {
     'send fix --command /compact',
     'send fix -- "--force is wrong here"',
   ],
-  async run(context, [key, prompt], { id = randomUUID(), wait = false, now, steer, command, image, ifRole, expires, timeout }) {
+  async run(
+    context,
+    [key, prompt],
+    { id = randomUUID(), wait = false, now, steer, command, image, ifRole, model, expires, timeout },
+  ) {
     const target = context.target(key);
     const request = {
       id,
@@ -48,6 +54,7 @@ export const send: Command<[string, string], Options> = {
       steer,
       command,
       ifRole,
+      model,
       expiresMs: expires,
     };
     const left = countdown(timeout);

@@ -23,15 +23,17 @@ export const claude: Tool = {
   reservedArgs: /^(-[cpr]$|--(settings|session-id|resume|continue|fork-session|print|bare|safe-mode|bg|background|model)(=|$))/,
   takes: ['model', 'role'],
   resumesWith: ['model', 'role', 'cwd'],
+  lacks: { 'switch-model': 'Its /model rewrites your settings. Use `signalbox restart --model`.' },
   configDir: (env) => env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'),
 
-  plan({ dir, opening }, { model, role, args }) {
+  plan({ dir, executable, opening }, { model, role, args }) {
     const file = (name: string, text: string) => {
       writeFileSync(join(dir, name), text);
       return join(dir, name);
     };
     return {
-      args: [
+      argv: [
+        executable,
         ...args,
         ...['--settings', file('settings.json', hookSettings(dir))],
         ...openingArgs(opening),

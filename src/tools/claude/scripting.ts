@@ -1,13 +1,19 @@
 // A throwaway home in which Claude Code talks to the scripted model.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Scripting } from '../stub/index.js';
+import type { Scripting } from '../stub/scripting.js';
 import { anthropicDialect } from './dialect.js';
 
 const KEY = 'dummy';
 
 export const claudeScripting: Scripting = {
   dialect: anthropicDialect,
+  models: ['sonnet', 'haiku'],
+  newConversation: '/clear',
+  interruptKeys: ['Escape'],
+  asksTrust: true,
+  asksQuestions: true,
+  enterDelayMs: 0,
   prepare({ home, project, url }) {
     const state = {
       hasCompletedOnboarding: true,

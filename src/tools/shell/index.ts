@@ -8,9 +8,7 @@ import { observeShell, outputAfter } from './screen.js';
 const MAX_PLAIN_LINE_BYTES = 1000;
 const OUTPUT_ROWS = 5000;
 
-function handoverOf(shell: string, { text, steer, images }: Prompt): Handover {
-  if (steer) return { kind: 'refuse', reason: 'steer-unsupported', detail: 'A running command could take it for an answer.' };
-  if (images.length) return { kind: 'refuse', reason: 'unsupported', detail: 'A shell takes no images.' };
+function handoverOf(shell: string, { text }: Prompt): Handover {
   const command = text.replace(/\n+$/, '');
   const pastes = shell === 'zsh' || shell === 'fish';
   if (!pastes && shell !== 'bash' && Buffer.byteLength(command) > MAX_PLAIN_LINE_BYTES) {
@@ -44,7 +42,13 @@ export const shell: Tool = {
   startDeadlineMs: 10_000,
   takes: [],
   resumesWith: ['cwd'],
+  lacks: {
+    steer: 'A running command could take it for an answer.',
+    images: 'A shell takes no images.',
+    'switch-model': 'A shell has no model.',
+    fork: 'A shell has no conversation.',
+  },
   configDir: () => null,
-  plan: (_launch, { args }) => ({ args }),
+  plan: ({ executable }, { args }) => ({ argv: [executable, ...args] }),
   connect: ({ executable }, seat) => connect(basename(executable), seat),
 };

@@ -1,12 +1,5 @@
-// How each real tool is made to run with no account, for the tests, the demo and the benchmarks. Not part of the package.
+// How each real tool is made to run with no account, for `doctor --probe`, the tests, the demo and the benchmarks.
 import { claudeScripting } from '../claude/scripting.js';
-import type { Env } from '../tool.js';
-import type { Dialect } from './server.js';
-
-export interface Scripting {
-  dialect(): Dialect;
-  /** Prepares a throwaway home in which the tool opens at its prompt in `project`. Returns the variables that it needs. */
-  prepare(place: { home: string; project: string; url: string }): Env;
-}
+import type { Scripting } from './scripting.js';
 
 export const SCRIPTING: Record<string, Scripting> = { claude: claudeScripting };

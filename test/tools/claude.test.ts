@@ -1,30 +1,12 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openBox, withSession } from './support/box.js';
+import { openBox, withSession } from '../support/box.js';
 
 /** Sends a prompt that opens a dialog. */
 const opens = (box, text) => box.exits(5, 'send', 'a', text, '--wait');
 const respond = (box, { dialog }, ...answer) => box.ok('respond', 'a', ...answer, '--dialog', dialog.id);
 const outcome = async (box, { id }) => (await box.json('wait', 'a', '--send', id)).value;
-
-test('no send answers a permission dialog, whatever its one word', async () => {
-  const { box } = await withSession();
-  const asked = await opens(box, 'RUN touch made');
-  expect(asked.dialog).toMatchObject({ kind: 'permission', text: 'Bash: touch made', request: { tool: 'Bash' } });
-  const words = ['stop', 'y', '1'];
-  for (const word of words) {
-    expect(await box.ok('send', 'a', word)).toMatchObject({ state: 'queued', reason: 'prompt-waiting' });
-    expect(await box.exits(3, 'send', 'a', word, '--now')).toMatchObject({ reason: 'prompt-waiting' });
-    expect(await box.exits(3, 'send', 'a', word, '--steer')).toMatchObject({ reason: 'steer-unsupported' });
-  }
-  expect((await box.exits(5, 'wait', 'a')).dialog).toEqual(asked.dialog);
-  await respond(box, asked, 'deny');
-  await box.ok('wait', 'a');
-  expect(await outcome(box, asked)).toMatchObject({ turn: { state: 'interrupted' } });
-  expect(await box.prompts()).toEqual(['RUN touch made', ...words]);
-  expect(existsSync(join(box.project, 'made'))).toBe(false);
-});
 
 test('allow is once only, and the id of a closed dialog answers no other', async () => {
   const { box } = await withSession();
@@ -90,16 +72,6 @@ test('a plan is shown whole, and can be approved', async () => {
   expect((await box.results()).at(-1)).toContain('approved');
 });
 
-test('folder trust waits for a person with the prompt queued, unless --trust is given', async () => {
-  const box = await openBox();
-  const [one, two] = ['one', 'two'].map((name) => mkdirSync(join(box.root, name), { recursive: true }));
-  const asked = await box.exits(5, 'run', '--key', 'a', '--cwd', one, 'hello');
-  expect(asked).toMatchObject({ state: 'queued', reason: 'prompt-waiting', dialog: { kind: 'trust' } });
-  await respond(box, asked, 'allow');
-  expect((await outcome(box, asked)).reply).toBe('ECHO hello');
-  expect((await box.ok('run', '--cwd', two, '--trust', 'trusted')).reply).toBe('ECHO trusted');
-});
-
 test('declining to trust a folder ends the session, and its queue with it', async () => {
   const box = await openBox();
   const asked = await box.exits(5, 'run', '--key', 'a', '--cwd', box.bin, 'hello');
@@ -129,15 +101,6 @@ test('Esc, "No" and "Yes" in the pane are seen', async () => {
     expect(await box.status('a')).toMatchObject({ state: 'idle', dialog: null });
   }
   expect((await opens(box, 'RUN touch third')).dialog.text).toBe('Bash: touch third');
-});
-
-test('an API error fails the turn, and the session takes the next prompt', async () => {
-  const { box } = await withSession();
-  expect(await box.exits(7, 'send', 'a', 'FAIL 400', '--wait')).toMatchObject({
-    state: 'sent',
-    turn: { state: 'failed', error: expect.stringContaining('400') },
-  });
-  expect((await box.ok('send', 'a', 'again', '--wait')).reply).toBe('ECHO again');
 });
 
 test("a turn lasts until its background subagent has reported, and that subagent's dialog can be answered", async () => {
