@@ -4,6 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { GROUPS } from '../src/cli/commands/index.js';
 import { ERRORS } from '../src/protocol/errors.js';
 import { methods } from '../src/protocol/methods.js';
+import { TOOLS } from '../src/tools/index.js';
+import type { Feature, Tool } from '../src/tools/tool.js';
 
 const code = (text: string) => `\`${text}\``;
 const table = (head: string[], rows: string[][]) =>
@@ -28,14 +30,39 @@ const commandTables = Object.entries(GROUPS).map(([heading, commands]) => {
 
 const errorRows = Object.entries(ERRORS).map(([name, [exit, meaning]]) => [code(name), `${exit}`, meaning]);
 
+const FEATURES: Record<Feature, string> = {
+  steer: '--steer',
+  images: '--image',
+  commands: '--command',
+  'switch-model': 'send --model',
+  fork: 'fork',
+};
+const yesNo = (holds: boolean) => (holds ? 'Yes' : 'No');
+const toolRow = (name: string, cell: (tool: Tool) => string) => [name, ...TOOLS.map(cell)];
+const toolRows = [
+  toolRow('Tested release', ({ release }) => release?.version ?? ''),
+  ...Object.entries(FEATURES).map(([feature, name]) => toolRow(code(name), ({ lacks }) => yesNo(!(feature in lacks)))),
+  ...(['model', 'role', 'cwd'] as const).map((setting) =>
+    toolRow(`A new ${code(`--${setting}`)} on resuming`, ({ resumesWith }) => yesNo(resumesWith.includes(setting))),
+  ),
+  toolRow("A fork needs its parent's transcript", ({ conversations }) =>
+    conversations ? { copies: 'At first', refers: 'Always' }[conversations.fork] : '',
+  ),
+];
+const refusals = TOOLS.flatMap(({ name, lacks }) =>
+  Object.entries(lacks).map(([feature, why]) => [code(name), code(FEATURES[feature as Feature]), why]),
+);
+
 const PARTS: Record<string, string> = {
   methods: table(['Method', 'Parameters', 'Result', 'What it does'], methodRows),
   errors: table(['Code', 'Exit', 'Meaning'], errorRows),
+  tools: table(['', ...TOOLS.map(({ name }) => `[${name}](tools/${name}.md)`)], toolRows),
+  refusals: table(['Tool', 'Refuses', 'Why'], refusals),
   commands: commandTables.join('\n\n'),
 };
 
 export function referencePages(): [path: string, text: string][] {
-  return ['docs/protocol.md', 'docs/cli.md'].map((path) => [
+  return ['docs/protocol.md', 'docs/cli.md', 'docs/tools.md'].map((path) => [
     path,
     readFileSync(path, 'utf8').replace(
       /(<!-- (\w+) -->\n).*?(<!-- end -->)/gs,

@@ -8,7 +8,8 @@ import { formatOf } from '../store/store.js';
 import { findTmux } from '../terminal/tmux.js';
 import { statOf } from '../tools/files.js';
 import { defaultTool, installHint, pathOf, TOOLS } from '../tools/index.js';
-import type { Env } from '../tools/tool.js';
+import type { Env, Tool } from '../tools/tool.js';
+import { installedVersion } from '../tools/version.js';
 import { readConfig } from './config.js';
 import { MIGRATIONS } from './daemon.js';
 
@@ -41,6 +42,16 @@ function tmuxVersion(env: Env): string {
   throw new SignalboxError('tmux-failed', `${version} is too old.`, 'Install tmux 3.2 or later.');
 }
 
+async function toolVersion(tool: Tool, env: Env): Promise<string> {
+  const path = pathOf(tool, env);
+  if (!path) throw new SignalboxError('tool-not-found', 'not installed.', installHint(tool));
+  if (!tool.release) return path;
+  const version = await installedVersion(tool, path, env).catch(() => undefined);
+  const detail = `${version ?? 'an unknown version'} (tested: ${tool.release.version}) at ${path}`;
+  if (version === tool.release.version) return detail;
+  throw new SignalboxError('unsupported', `${detail}.`, `Check it with \`signalbox doctor --probe ${tool.name}\`.`);
+}
+
 function freeSpace(dir: string): string {
   if (!statOf(dir)) return `${dir}, not made yet`;
   const { bavail, bsize } = statfsSync(dir);
@@ -52,14 +63,7 @@ function freeSpace(dir: string): string {
 export function checkMachine(env: Env): Promise<Check[]> {
   const home = findHome(env);
   const state = join(home.dir, 'state.db');
-  const tools = TOOLS.map((tool) => {
-    const found = () => {
-      const path = pathOf(tool, env);
-      if (path) return path;
-      throw new SignalboxError('tool-not-found', 'not installed', installHint(tool));
-    };
-    return check(tool.name, found, defaultTool(env) ? 'warning' : 'failed');
-  });
+  const tools = TOOLS.map((tool) => check(tool.name, () => toolVersion(tool, env), defaultTool(env) ? 'warning' : 'failed'));
   return Promise.all([
     check('node', () => process.version),
     check('tmux', () => tmuxVersion(env)),

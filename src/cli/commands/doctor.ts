@@ -6,11 +6,13 @@ import { statusLine } from './daemon.js';
 
 const COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 
-export const doctor: Command = {
+export const doctor: Command<[], { probe?: string }> = {
   usage: 'doctor',
   summary: "Check this machine's set-up",
-  examples: ['doctor'],
-  async run({ env, client }) {
+  options: [['--probe <tool>', 'try that tool for real, in a throwaway home against a scripted model; it costs nothing']],
+  examples: ['doctor', 'doctor --probe TOOL'],
+  async run({ env: given, client, terminal }, _args, { probe: tool }) {
+    const env = given as Record<string, string>;
     const { check, checkMachine } = await import('../../daemon/doctor.js');
     const daemon = async () => {
       const status = await client.call('daemon.status');
@@ -21,7 +23,9 @@ export const doctor: Command = {
         'Run `signalbox daemon stop`; sessions run on.',
       );
     };
-    const checks = [...(await checkMachine(env as Record<string, string>)), await check('daemon', daemon)];
+    const checks = tool
+      ? await (await import('../../daemon/probe.js')).probe(tool, env, (part) => terminal.progress(`probing ${tool}: ${part}…`))
+      : [...(await checkMachine(env)), await check('daemon', daemon)];
     const ok = checks.every(({ status }) => status !== 'failed');
     return outcome(
       { ok, checks },

@@ -1,0 +1,65 @@
+// Send-to-model time over the socket, beside a bare paste into the same running tool, taken in turns.
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { openSandbox } from '../sandbox/sandbox.js';
+import { localClient } from '../src/client/socket.js';
+import { script } from '../src/terminal/control.js';
+import { bracketed, KEY } from '../src/terminal/keys.js';
+import { SCRIPTING } from '../src/tools/stub/index.js';
+
+export const ROUNDS = 30;
+const WARM_UP_ROUNDS = 3;
+/** Each sample starts from a tool that has finished drawing its last turn. */
+const QUIET_MS = 400;
+const ARRIVAL_DEADLINE_MS = 30_000;
+
+/** In milliseconds, for each way. */
+export async function sendToModel(tool: string): Promise<{ bare: number[]; send: number[] }> {
+  const sandbox = await openSandbox([tool]);
+  const client = localClient({ env: sandbox.env, start: false });
+  try {
+    await sandbox.run(['daemon', 'start']);
+    const { terminal } = await client.call('sessions.create', { key: 'bench', tool, cwd: sandbox.project });
+    const { socket = '', pane = '', session = '' } = terminal ?? {};
+    // The bare paste gets a control client of its own, so that it pays for no process either.
+    const attach = ['-S', socket, '-C', 'attach', '-f', 'no-output', '-t', `=${session}`];
+    const tmux = spawn(join(sandbox.bin, 'tmux'), attach, { env: {}, stdio: ['pipe', 'ignore', 'inherit'] });
+    const paste = (keys: string) =>
+      tmux.stdin.write(`${script(['set-buffer', '-b', 'bare', keys], ['paste-buffer', '-dr', '-b', 'bare', '-t', pane])}\n`);
+    const enterDelayMs = SCRIPTING[tool]?.enterDelayMs;
+    const ways = {
+      async bare(text: string) {
+        paste(bracketed(text) + (enterDelayMs ? '' : KEY.enter));
+        if (enterDelayMs) await delay(enterDelayMs).then(() => paste(KEY.enter));
+      },
+      send: (text: string) => client.call('chat.send', { key: 'bench', text }),
+    };
+
+    async function measure(way: keyof typeof ways, text: string): Promise<number> {
+      const startedAt = performance.timeOrigin + performance.now();
+      await ways[way](text);
+      for (let waited = 0; waited < ARRIVAL_DEADLINE_MS; waited += QUIET_MS) {
+        await delay(QUIET_MS);
+        const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === text);
+        if (!arrival) continue;
+        await client.call('chat.wait', { key: 'bench' });
+        await delay(QUIET_MS);
+        return arrival.at - startedAt;
+      }
+      throw new Error(`"${text}" never reached the model through ${tool}`);
+    }
+
+    const times = { bare: [] as number[], send: [] as number[] };
+    for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
+      for (const way of round % 2 ? (['bare', 'send'] as const) : (['send', 'bare'] as const)) {
+        const ms = await measure(way, `${way} ${round}`);
+        if (round >= WARM_UP_ROUNDS) times[way].push(ms);
+      }
+    }
+    return times;
+  } finally {
+    client.close();
+    await sandbox.close();
+  }
+}
