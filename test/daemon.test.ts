@@ -33,6 +33,7 @@ test('ten commands that race to start the daemon get one, in a private home', as
   expect(new Set(statuses.map(({ pid }) => pid)).size).toBe(1);
   expect(box.log().match(/"started"/g)).toHaveLength(1);
   await box.fails('daemon-running', 'serve');
+  await box.fails('host-not-found', 'daemon', 'stop', '--host', 'other');
   const modes = ['', 'token', 'state.db', 'daemon.sock'].map((name) => statSync(join(box.paths().dir, name)).mode & 0o777);
   expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
 
@@ -142,6 +143,7 @@ test('a taken port is named', async () => {
 
 test.each([
   ['garbage', 'state-damaged', (path) => writeFileSync(path, 'not a database'.repeat(500))],
+  ['empty', 'state-damaged', (path) => writeFileSync(path, '')],
   ['damaged inside', 'state-damaged', (path) => writeSync(openSync(path, 'r+'), Buffer.alloc(8192, 7), 0, 8192, 4096)],
   ["another program's", 'state-damaged', (path) => change(path, 'PRAGMA application_id = 1')],
   ['from a later version', 'state-too-new', (path) => change(path, 'PRAGMA user_version = 999')],

@@ -1,3 +1,4 @@
+import { readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openBox, PNG, withSession } from './support/box.js';
@@ -186,4 +187,51 @@ test('a stopped session refuses sends, and stop clears its queue', async () => {
   expect(await box.exits(3, 'send', 'a', 'hello')).toMatchObject({ reason: 'session-stopped' });
   await box.fails('session-ended', 'wait', 'a');
   expect(await box.prompts()).toEqual(['SLOW 60']);
+});
+
+test('a prompt of very many lines takes the time that it needs, and the next does not join it', async () => {
+  const { box } = await withSession();
+  const lines = (count) => Array.from({ length: count }, (_, n) => n).join('\n');
+  const texts = [lines(12_000), 'next', `⚠️ log\n${lines(30)}${'\n'.repeat(20)}`, lines(150_000)];
+  for (const stdin of texts) expect((await box.ok('send', 'a', '-', { stdin })).state).toMatch(/sent|queued/);
+  await box.ok('wait', 'a');
+  const arrived = (await box.prompts()).map((prompt) => prompt.replace(/<\/?pasted_content[^>]*>/g, '').trim());
+  expect(arrived.map((prompt, n) => prompt === texts[n].trim())).toEqual([true, true, true, true]);
+  expect((await box.ok('receipts', 'a')).map(({ state }) => state)).toEqual(Array(4).fill('sent'));
+});
+
+test('nothing is pasted behind a prompt that a stalled tool has not read', async () => {
+  const box = await openBox();
+  // Behind a wrapper, because tmux wakes a pane's own process as soon as it stops.
+  const real = realpathSync(join(box.bin, 'claude'));
+  rmSync(join(box.bin, 'claude'));
+  box.write(join(box.bin, 'claude'), `#!/bin/sh\n${real} "$@"\n`, 0o755);
+  await box.ok('run', '--key', 'a', 'zero');
+  const { pid } = JSON.parse(readFileSync(box.find(join(box.home, '.claude/sessions'), '.json')[0], 'utf8'));
+  process.kill(pid, 'SIGSTOP');
+  const first = await box.exits(4, 'send', 'a', 'first');
+  const second = await box.ok('send', 'a', 'second');
+  process.kill(pid, 'SIGCONT');
+  expect(second).toMatchObject({ state: 'queued', reason: 'unknown-screen' });
+  await box.ok('wait', 'a', '--send', second.id);
+  expect(await box.prompts()).toEqual(['zero', 'first', 'second']);
+  expect(await box.ok('receipt', first.id)).toMatchObject({ state: 'sent', reply: 'ECHO first' });
+});
+
+test('a prompt that was handed back and is too long to see whole is kept, since a person may have edited it', async () => {
+  const { box } = await withSession('claude', '--env', 'CLAUDE_CODE_MAX_RETRIES=10');
+  const { id } = await box.ok('send', 'a', `FAIL 529\n${'line\n'.repeat(60)}the end`);
+  await box.press('a', 'Escape');
+  await box.exits(4, 'wait', 'a', '--send', id);
+  expect((await box.ask('a', 'next')).prompt).toBe('next');
+  await expect.poll(() => box.screen('a')).toMatch(/the end\n─/);
+});
+
+test('a repeat of run --rm under its id gives the same receipt, and starts nothing', async () => {
+  const box = await openBox();
+  const run = () => box.ok('run', '--rm', '--id', 'job', 'once');
+  expect(await run()).toEqual(await run());
+  await box.fails('id-conflict', 'run', '--rm', '--id', 'job', 'other');
+  expect([await box.ok('ls'), await box.prompts()]).toEqual([[], ['once']]);
+  expect((await box.fails('timeout', 'run', '--timeout', '1ms', 'late')).message).toMatch(/agent:main:run-.*not sent/);
 });

@@ -239,3 +239,28 @@ test('a tool that every prompt kills is not relaunched for ever', async () => {
     undefined,
   ]);
 });
+
+test('a send that relaunches into another conversation says so', async () => {
+  const { box, session } = await withSession();
+  await box.ask('a', 'first');
+  process.kill(session.pid, 'SIGKILL');
+  await box.reaches('a', 'exited');
+  rmSync(transcriptOf(box, session.conversationId));
+  expect((await box.run(['send', 'a', 'second', '--wait'])).stderr).toContain('started afresh');
+  expect((await box.ok('run', '--key', 'a', 'third')).notice).toBeNull();
+});
+
+test("a relaunch keeps the agent's arguments and a model chosen in the pane, and forgets flags that it died of", async () => {
+  const box = await openBox();
+  box.configure('[agents.main]\nargs = ["--allowedTools=Bash"]');
+  await box.ok('run', '--key', 'a', '--model', 'opus', 'first');
+  const { dialog } = (await box.json('send', 'a', '/model sonnet', '--command', '--wait')).value;
+  if (dialog) await box.ok('respond', 'a', '--option', '1', '--dialog', dialog.id);
+  await expect.poll(async () => (await box.status('a')).model).toBe('sonnet');
+  await box.ok('stop', 'a');
+  await box.fails('launch-failed', 'new', 'a', '--arg=--bogus');
+  await box.ok('restart', 'a');
+  await box.ok('stop', 'a');
+  await box.ok('new', 'a', '--arg=--verbose');
+  expect(await box.ask('a', 'RUN touch made')).toMatchObject({ history: ['first'], model: expect.stringContaining('sonnet') });
+});

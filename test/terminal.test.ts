@@ -151,3 +151,22 @@ test('attach shows the live terminal from inside another tmux, never shrinks it 
   await person.shows('exit 0');
   await box.fails('usage', 'attach', 'a');
 });
+
+test("a shell takes neither a script's question nor a recalled command for its own prompt", async () => {
+  const { box } = await withSession('shell');
+  await box.ok('send', 'a', 'until [ -e go ]; do sleep 0.1; done');
+  await box.press('a', 'Up');
+  box.write(join(box.project, 'go'), '');
+  await box.ok('wait', 'a');
+  expect(await box.exits(3, 'send', 'a', 'echo joined', '--now')).toMatchObject({ reason: 'draft' });
+  await box.press('a', 'C-u');
+
+  box.write(join(box.project, 'ask.sh'), 'read -p "Delete all? [y/n] > " answer');
+  await box.ok('send', 'a', 'bash ask.sh');
+  await box.shows('a', 'Delete all?');
+  expect(await box.ok('send', 'a', 'y')).toMatchObject({ state: 'queued', reason: 'busy' });
+  await box.ok('interrupt', 'a');
+  await box.ok('send', 'a', 'echo "unclosed');
+  await box.reaches('a', 'unknown');
+  expect((await box.ok('interrupt', 'a')).state).toBe('idle');
+});

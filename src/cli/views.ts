@@ -103,13 +103,13 @@ export function launchOutcome(session: Session, expectedToResume = false): Outco
   });
 }
 
-export function receiptLine({ id, address, state, reason, detail, evidence, turn }: Receipt, style: Style): string {
+export function receiptLine({ id, address, state, reason, detail, evidence, turn, notice }: Receipt, style: Style): string {
   const why = reason ? ` (${reason}): ${REASONS[reason] ?? ''}` : evidence ? ` (${evidence})` : '';
   const ended = turn && turn.state !== 'running' ? `; turn ${paintState(turn.state, style)}` : '';
   const doubt =
     state === 'indeterminate' && `It may have arrived, and is never typed again. See \`signalbox peek ${shellWord(address)}\`.`;
   const head = `${paintState(state, style)}${why}${ended} ${style.dim(`· ${address} · id ${id}`)}`;
-  return [head, detail, turn?.error, doubt].filter(Boolean).join('\n');
+  return [head, notice && style.yellow(notice), detail, turn?.error, doubt].filter(Boolean).join('\n');
 }
 
 function exitOf({ state, dialog, turn }: Receipt, waited: boolean): number {

@@ -1,6 +1,6 @@
 // The one place where the parts are wired together.
 import { randomBytes, randomUUID } from 'node:crypto';
-import { chmodSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Delivery } from '../delivery/delivery.js';
 import { SENDS_SCHEMA, Sends } from '../delivery/sends.js';
@@ -111,7 +111,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const log = openLog(join(home.dir, 'daemon.log'));
   const onError = (error: unknown) => log('error', { code: asSignalboxError(error).code, stack: (error as Error).stack });
   const config = new LiveConfig(home.config, onError);
-  const store = openStore(join(home.dir, 'state.db'), MIGRATIONS);
+  const store = openStore(join(home.dir, 'state.db'), MIGRATIONS, existsSync(join(home.dir, 'host-id')));
   const parts = assemble(home, env, config, store, log, onError);
 
   const [stopping, opened] = [new AbortController(), new AbortController()];

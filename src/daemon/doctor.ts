@@ -73,7 +73,7 @@ export function checkMachine(env: Env): Promise<Check[]> {
       () =>
         `${home.config}${statOf(home.config) ? `, agents: ${[...readConfig(home.config).agents.keys()].join(', ')}` : ' (none; defaults apply)'}`,
     ),
-    check('state', () => (statOf(state) ? `format ${formatOf(state, MIGRATIONS.length)}, whole` : 'not made yet')),
+    check('state', () => (statOf(state) ? `format ${formatOf(state, MIGRATIONS.length, true)}, whole` : 'not made yet')),
     ...tools,
   ]);
 }

@@ -38,14 +38,21 @@ export class Courier {
     const { conversationId, record } = session;
     const mark = { conversationId, position: (conversationId && session.transcript(conversationId)?.end()) || 0 };
     const attempt = { ...witness, launchId: record.launch?.id ?? '', at: Date.now(), mark };
-    return this.ledger.record(queued, { state: 'delivering', attempt });
+    // A send that waited through a relaunch must learn if its conversation was lost on the way.
+    const notice = record.launch && record.launch.at >= queued.createdAt ? record.launch.notice : null;
+    return this.ledger.record(queued, { state: 'delivering', attempt, notice });
   }
 
   private requeue(send: Send): Send {
     return this.ledger.record(send, { state: 'queued', attempt: null });
   }
 
-  private async paste(queued: Send, prompt: Prompt, { keys, submit, typed }: Paste, stillClear: () => boolean): Promise<void> {
+  private async paste(
+    queued: Send,
+    prompt: Prompt,
+    { keys, submit, typed, readMs }: Paste,
+    stillClear: () => boolean,
+  ): Promise<void> {
     const { session, tmux } = this;
     const buffer = `send-${randomUUID()}`;
     const submitBuffer = submit && `${buffer}-submit`;
@@ -54,7 +61,7 @@ export class Courier {
       await tmux.load(buffer, keys);
       if (submitBuffer) await tmux.load(submitBuffer, submit);
       if (this.ledger.sends.get(queued.id)?.state !== 'queued') return await this.discard({ buffer, submitBuffer });
-      send = this.commit(queued, prompt, { buffer, submitBuffer, typed });
+      send = this.commit(queued, prompt, { buffer, submitBuffer, typed, readMs });
     } catch (error) {
       await this.discard({ buffer, submitBuffer });
       throw error;
@@ -64,7 +71,7 @@ export class Courier {
     if (!stillClear() || !(await session.pane?.paste(buffer))) return this.recover(send);
     if (typed)
       await session.waiters.until(() => session.screenText !== before || !session.driver, { timeoutMs: ECHO_DEADLINE_MS });
-    await this.finish(send, prompt);
+    await this.finish(send, prompt, before);
   }
 
   private async call(
@@ -109,17 +116,17 @@ export class Courier {
   }
 
   /** After the handover: submits if that is a step of its own, and holds the lock until the tool has recorded the prompt. */
-  private async finish(send: Send, prompt: Prompt): Promise<void> {
+  private async finish(send: Send, prompt: Prompt, screenBefore?: string): Promise<void> {
     const { session, follower } = this;
     const { submitBuffer, launchId } = send.attempt ?? {};
-    const timeoutMs = evidenceDeadlineMs(prompt.text);
+    const timeoutMs = evidenceDeadlineMs(prompt.text, send.attempt);
     if (submitBuffer && (await this.tmux.buffers()).includes(submitBuffer)) {
       const shown = () => session.isLive(launchId) && session.view.composer !== undefined && session.driver?.shows(prompt);
       await session.waiters.until(() => shown() || !session.isLive(launchId), { timeoutMs });
       await session.look();
       if (!shown() || !(await session.pane?.paste(submitBuffer))) await this.tmux.drop(submitBuffer);
     }
-    follower.follow(send);
+    follower.follow(send, screenBefore);
     follower.review();
     await session.waiters.until(() => !follower.awaitsProof(send.id), { timeoutMs: 2 * timeoutMs });
   }

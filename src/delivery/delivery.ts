@@ -5,7 +5,7 @@ import { addressOf, type SessionKey } from '../protocol/keys.js';
 import type { Params } from '../protocol/methods.js';
 import { cleanText, shellWord } from '../protocol/text.js';
 import type { Receipt, Withdrawal } from '../protocol/types.js';
-import { interrupt } from '../sessions/dialogs.js';
+import { interrupt, requireInterruptible } from '../sessions/dialogs.js';
 import type { Session } from '../sessions/session.js';
 import type { Sessions } from '../sessions/sessions.js';
 import { roleHash } from '../sessions/settings.js';
@@ -90,7 +90,7 @@ export class Delivery {
   }
 
   describe(send: Send): Receipt {
-    const { id, sessionId, state, detail, evidence, reply, turn } = send;
+    const { id, sessionId, state, detail, evidence, reply, turn, notice } = send;
     const session = this.sessions.withId(sessionId);
     const open = state === 'queued' || turn?.state === 'running';
     return {
@@ -103,6 +103,7 @@ export class Delivery {
       evidence,
       dialog: (open && session?.dialog) || null,
       reply,
+      notice,
       turn,
       createdAt: new Date(send.createdAt).toISOString(),
       updatedAt: new Date(send.updatedAt).toISOString(),
@@ -135,13 +136,18 @@ export class Delivery {
     const digest = createHash('sha256').update(content).digest('hex');
 
     const earlier = this.sends.get(id);
-    const outlived = earlier?.digest === digest && earlier.address === addressOf(key) && !this.sessions.withId(earlier.sessionId);
-    if (outlived && !this.sessions.has(key)) return this.describe(earlier);
+    const conflict = (what: string) =>
+      new SignalboxError(
+        'id-conflict',
+        `The id ${id} belongs to a send ${what}. Nothing was sent.`,
+        `See \`signalbox receipt ${shellWord(id)}\`. A new send needs a new id.`,
+      );
+    if (earlier && earlier.digest !== digest) throw conflict('with other content');
+    // A receipt outlives its session.
+    if (earlier?.address === addressOf(key) && !this.sessions.withId(earlier.sessionId) && !this.sessions.has(key))
+      return this.describe(earlier);
     const session = this.sessions.find(key);
-    if (earlier && (earlier.digest !== digest || earlier.sessionId !== session.id)) {
-      const what = earlier.digest === digest ? 'to another session' : 'with other content';
-      throw new SignalboxError('id-conflict', `The id ${id} belongs to a send ${what}. Nothing was sent.`, 'Use a new id.');
-    }
+    if (earlier && earlier.sessionId !== session.id) throw conflict('to another session');
     if (!earlier || mayRetry(earlier)) {
       this.makeRoom(session);
       const createdAt = Date.now();
@@ -150,14 +156,18 @@ export class Delivery {
         model,
         images: images.map((image) => storeImage(session.dir, image)),
         ...{ createdAt, updatedAt: createdAt, expiresAt: createdAt + (request.expiresMs ?? (now ? NOW_EXPIRES_MS : DAY_MS)) },
-        ...{ state: 'queued', reason: null, detail: null, evidence: null, attempt: null, turn: null, reply: null },
+        ...{ state: 'queued', reason: null, detail: null, evidence: null, attempt: null, turn: null, reply: null, notice: null },
       };
       const outbox = this.outbox(session);
       outbox.ledger.add(send, text, session.lock.grants);
       outbox.failsCondition(send);
     }
+    // Only a fault of ours, such as a full disk, keeps a send queued this long with nothing in its way.
     const timeoutMs = session.tool.startDeadlineMs + 3 * evidenceDeadlineMs(text);
-    return (await session.waiters.until(() => this.returnable(id), { timeoutMs, signal })) ?? this.receipt(id);
+    for (;;) {
+      const receipt = (await session.waiters.until(() => this.returnable(id), { timeoutMs, signal })) ?? this.receipt(id);
+      if (receipt.state !== 'delivering' || signal?.aborted) return receipt;
+    }
   }
 
   private returnable(id: string): Receipt | false {
@@ -190,7 +200,8 @@ export class Delivery {
     return this.receipt(id);
   }
 
-  interrupt(session: Session, keepQueue: boolean): Promise<void> {
+  async interrupt(session: Session, keepQueue: boolean): Promise<void> {
+    await requireInterruptible(session);
     const outbox = this.outbox(session);
     if (!keepQueue) outbox.withdraw('interrupted');
     return interrupt(session, () => outbox.follower.noteInterrupt());

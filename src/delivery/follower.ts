@@ -5,8 +5,9 @@ import type { Ledger } from './ledger.js';
 import type { Attempt, Send } from './sends.js';
 import { advance, type Trail } from './trail.js';
 
-/** A tool takes about 11 s to read a megabyte from its terminal. */
-export const evidenceDeadlineMs = (text: string) => 10_000 + text.length / 50;
+/** A tool reads a megabyte from its terminal in about 10 s. */
+export const evidenceDeadlineMs = (text: string, attempt?: Attempt | null) =>
+  10_000 + Math.max(text.length / 50, attempt?.readMs ?? 0);
 /** A tool goes idle before its transcript is flushed. Idle for this long with no last row, the turn was cut short. */
 const FLUSH_GRACE_MS = 2000;
 /** A file's clock and ours can differ by a tick. */
@@ -22,6 +23,8 @@ interface Followed {
   cursor: Attempt['mark'];
   /** When the trail last moved on a stage. */
   since: number;
+  /** The screen as it was before the paste, until the tool has drawn another. */
+  unreadAt?: string | undefined;
   interrupted?: boolean;
   concluding?: boolean;
   lookUpAt?: number | 'answered';
@@ -50,20 +53,26 @@ export class Follower {
     return [...this.followed.values()].some(({ send }) => send.state !== 'indeterminate');
   }
 
+  /** Whether the tool has given no sign of reading a paste. Keys sent behind it could be read as part of it. */
+  get stalled(): boolean {
+    return [...this.followed.values()].some(({ unreadAt, trail }) => unreadAt !== undefined && trail.stage === 'unproven');
+  }
+
   /** Whether what the composer holds is a prompt of ours that never went in. */
   get leftover(): boolean {
     const { view, driver } = this.session;
     const stranded = [...this.followed.values()].filter(({ send }) => send.state === 'indeterminate');
-    return Boolean(view.composer?.draft) && stranded.some(({ prompt }) => driver?.shows(prompt));
+    // What is out of sight may have been edited.
+    return Boolean(view.composer?.draft) && !view.composer?.scrolled && stranded.some(({ prompt }) => driver?.shows(prompt));
   }
 
-  follow(send: Send): void {
+  follow(send: Send, unreadAt?: string): void {
     const { attempt } = send;
     if (!attempt) return;
     const prompt = this.ledger.promptOf(send);
     const normalised = this.session.tool.conversations?.normalise(prompt.text);
     const trail: Trail = { stage: attempt.typed ? 'started' : 'unproven' };
-    this.followed.set(send.id, { send, attempt, prompt, normalised, trail, cursor: attempt.mark, since: Date.now() });
+    this.followed.set(send.id, { send, attempt, prompt, normalised, trail, cursor: attempt.mark, since: Date.now(), unreadAt });
   }
 
   /** Before an attempt: a later record of this text will be that attempt's, so no earlier send may claim it. */
@@ -83,6 +92,7 @@ export class Follower {
   review(): void {
     const waits = [...this.followed.values()].flatMap((item) => {
       if (item.concluding) return [];
+      if (item.unreadAt !== this.session.screenText) item.unreadAt = undefined;
       this.read(item);
       return (item.trail.stage === 'unproven' ? this.judgeUnproven(item) : this.judgeTurn(item)) ?? [];
     });
@@ -134,7 +144,7 @@ export class Follower {
       return void this.record(item, { ...doubt, ...detail, attempt: null });
     }
     if (send.state !== 'delivering') return this.lookUp(item);
-    const left = item.since + evidenceDeadlineMs(prompt.text) - Date.now();
+    const left = item.since + evidenceDeadlineMs(prompt.text, attempt) - Date.now();
     if (left > 0) return left;
     this.record(item, {
       state: 'indeterminate',

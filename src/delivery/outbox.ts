@@ -76,6 +76,7 @@ export class Outbox {
     const obstacle = obstacleIn(this.session.view, { steer, ours: this.follower.leftover });
     if (obstacle === 'prompt-waiting' || obstacle === 'starting') return obstacle;
     if (this.delivering.length) return steer ? undefined : 'busy';
+    if (this.follower.stalled) return 'unknown-screen';
     if (steer) return obstacle;
     const head = this.head();
     return (head && head.id !== send?.id && !obstacle) || (obstacle === 'unknown-screen' && this.follower.busy)

@@ -33,6 +33,7 @@ export interface Attempt {
   /** Where evidence can begin. */
   mark: { conversationId: string | undefined; position: number };
   typed?: { settleMs: number } | undefined;
+  readMs?: number | undefined;
 }
 
 export interface Send {
@@ -59,6 +60,7 @@ export interface Send {
   attempt: Attempt | null;
   turn: { state: TurnState; error: string | null } | null;
   reply: string | null;
+  notice: string | null;
 }
 
 export type Phase = 'queued' | 'delivering' | 'followed' | 'done';

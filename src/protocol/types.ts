@@ -61,6 +61,8 @@ export interface Receipt {
   dialog: Dialog | null;
   /** The last assistant message of its turn. */
   reply: string | null;
+  /** Set if the session was relaunched for this send, and could not open the conversation that it was in. */
+  notice: string | null;
   turn: { state: TurnState; error: string | null } | null;
   createdAt: string;
   updatedAt: string;

@@ -67,18 +67,27 @@ export function respond(session: Session, response: Response): Promise<void> {
   });
 }
 
+const lookHint = ({ address }: Session) => `See \`signalbox peek ${shellWord(address)}\`, or attach.`;
+
+export async function requireInterruptible(session: Session): Promise<void> {
+  const { state, interruptible } = await session.look();
+  if (state !== 'unknown' || interruptible) return;
+  throw new SignalboxError(
+    'not-confirmed',
+    `${session.address} shows an unknown screen, so no key was pressed.`,
+    lookHint(session),
+  );
+}
+
 /** Ends the running turn. An idle tool gets no key: there it could clear a draft. */
 export function interrupt(session: Session, beforeKey: () => void): Promise<void> {
   return session.lock.hold(async () => {
-    const busy = () => ['working', 'waiting'].includes(session.view.state);
-    const hint = `See \`signalbox peek ${shellWord(session.address)}\`, or attach.`;
-    if ((await session.look()).state === 'unknown') {
-      throw new SignalboxError('not-confirmed', `${session.address} shows an unknown screen, so no key was pressed.`, hint);
-    }
+    const busy = () => ['working', 'waiting', 'unknown'].includes(session.view.state);
+    await requireInterruptible(session);
     if (!busy()) return;
     beforeKey();
     await session.driver?.interrupt();
     if (await session.waiters.until(() => !busy(), { timeoutMs: CLOSE_DEADLINE_MS })) return;
-    throw new SignalboxError('not-confirmed', `${session.address} is still ${session.view.state}.`, hint);
+    throw new SignalboxError('not-confirmed', `${session.address} is still ${session.view.state}.`, lookHint(session));
   });
 }

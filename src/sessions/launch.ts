@@ -128,7 +128,7 @@ export async function launch(session: Session, context: LaunchContext, changes: 
     const planned = { ...session.launchOf(record), cwd };
     mkdirSync(planned.dir, { recursive: true, mode: 0o700 });
     if (changes.env) saveEnvironment(session.dir, env);
-    const plan = await tool.plan(planned, { model, role: settings.role, args: settings.args });
+    const plan = await tool.plan(planned, { model, role: settings.role, args: [...settings.agentArgs, ...settings.args] });
     const argv = launchCommand(planned.dir, cwd, { ...env, ...plan.env, SIGNALBOX_SESSION: session.id }, plan.argv);
 
     const previous = session.pane;

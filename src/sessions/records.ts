@@ -17,11 +17,24 @@ export interface SessionSettings {
   model: string | null;
   role: string | null;
   cwd: string;
+  /** The agent's arguments, and those of the launch's own flags. */
+  agentArgs: string[];
   args: string[];
   trust: boolean;
   /** The tool's config folder, as the session's own environment resolves it. */
   configDir: string | null;
 }
+
+export const settingsOf = ({ tool, model, role, cwd, agentArgs, args, trust, configDir }: SessionSettings): SessionSettings => ({
+  tool,
+  model,
+  role,
+  cwd,
+  agentArgs,
+  args,
+  trust,
+  configDir,
+});
 
 export interface LaunchRecord {
   id: string;

@@ -17,7 +17,7 @@ import { Waiters } from './waiters.js';
 /** The named tmux buffers through which input goes. */
 export type Buffers = Pick<Tmux, 'load' | 'drop' | 'rename' | 'buffers'>;
 
-export interface View extends Pick<Observation, 'composer' | 'evidence'> {
+export interface View extends Pick<Observation, 'composer' | 'evidence' | 'interruptible'> {
   state: SessionState;
   since: number;
   dialog: Dialog | null;
@@ -184,7 +184,7 @@ export class Session {
   }
 
   private observe(driver: Driver, screen: Screen): void {
-    const { state, dialog: seen, composer, evidence, recheckMs } = driver.observe(screen, this.ready);
+    const { state, dialog: seen, composer, evidence, recheckMs, interruptible } = driver.observe(screen, this.ready);
     this.screenText = screen.lines.join('\n');
     if (composer && this.record.launch?.ready === false) this.update({ launch: { ...this.record.launch, ready: true } });
     this.followConversation(driver);
@@ -203,7 +203,8 @@ export class Session {
     }
     if (this.intent === 'relaunch') this.show({ state: 'starting', dialog: null, typing: false, evidence });
     else if (dialog?.kind === 'trust' && this.record.trust) this.show({ state: 'starting', dialog, typing: false, evidence });
-    else this.show({ state: deadlineIn <= 0 ? 'unknown' : state, dialog, composer, typing: quietIn > 0, evidence });
+    else
+      this.show({ state: deadlineIn <= 0 ? 'unknown' : state, dialog, composer, typing: quietIn > 0, evidence, interruptible });
   }
 
   /** Takes in the tool's reports of its conversation, and notes that conversation's transcript and model. */

@@ -11,7 +11,7 @@ import { reconcile } from './adoption.js';
 import { composeEnvironment, saveEnvironment } from './environment.js';
 import { type Changes, endProcess, type LaunchContext, launch, started } from './launch.js';
 import { chooseConversation, type Lineage } from './lineage.js';
-import type { SessionRecord, SessionSettings } from './records.js';
+import { type SessionRecord, type SessionSettings, settingsOf } from './records.js';
 import { Session, type SessionContext } from './session.js';
 import {
   checkFlags,
@@ -118,8 +118,14 @@ export class Sessions {
 
   /** Ends the tool if it runs, starts it again, and returns once it is past `starting`. */
   relaunch(session: Session, changes?: Changes): Promise<void> {
+    const [settings, env] = [settingsOf(session.record), session.place.env()];
     const launched = this.change(session, () => launch(session, this.launchContext, changes));
-    return this.track(session, launched);
+    // Settings with which the tool does not start are not kept.
+    return this.track(session, launched, async () => {
+      if (!session.record.ended || session.ready || !this.byId.has(session.id)) return;
+      session.update(settings);
+      if (changes?.env) saveEnvironment(session.dir, env);
+    });
   }
 
   /** Relaunches a session if, once the lock is ours, it has exited: not if it was stopped or relaunched meanwhile. */
@@ -214,17 +220,7 @@ export class Sessions {
         'Use `signalbox new`.',
       );
     }
-    const { role, cwd, args, trust, configDir } = record;
-    const settings = {
-      tool: tool.name,
-      model: record.model && modelOf(record),
-      role,
-      cwd,
-      args,
-      trust,
-      configDir,
-      ...changes.settings,
-    };
+    const settings = { ...settingsOf(record), model: record.model && modelOf(record), ...changes.settings };
     const env = composeEnvironment(parent.place.env(), changes.env);
     return this.add(key, settings, env, choice.kind === 'fresh' ? undefined : { kind: 'fork', id: choice.id });
   }

@@ -70,8 +70,8 @@ export function resolveSettings(flags: LaunchFlags, agent: LaunchFlags, caller: 
   const tool = chooseTool(flags.tool ?? agent.tool, env);
   // An agent's model and arguments mean nothing to another tool than its own.
   const own = tool.conversations ? (agent.tool ?? tool.name) === tool.name : agent.tool === tool.name;
-  const args = [...((own && agent.args) || []), ...(flags.args ?? [])];
-  checkFlags(tool, { ...flags, args });
+  const [agentArgs, args] = [(own && agent.args) || [], flags.args ?? []];
+  checkFlags(tool, { ...flags, args: [...agentArgs, ...args] });
   const home = resolveFolder('~', '/', env);
   const base = flags.cwd === undefined && agent.cwd !== undefined ? home : (caller.cwd ?? home);
   const cwd = requireFolder(resolveFolder(flags.cwd ?? agent.cwd ?? '.', base, env));
@@ -82,6 +82,7 @@ export function resolveSettings(flags: LaunchFlags, agent: LaunchFlags, caller: 
     model: (tool.takes.includes('model') && (flags.model ?? (own && agent.model))) || null,
     role: role === undefined ? null : cleanRole(role),
     cwd,
+    agentArgs,
     args,
     trust: flags.trust ?? agent.trust ?? false,
     configDir: configDirOf(tool, env, cwd),

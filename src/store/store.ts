@@ -1,5 +1,5 @@
 // Opens SQLite and migrates it. The folders that use it own their tables and queries.
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { SignalboxError } from '../protocol/errors.js';
 
@@ -60,7 +60,8 @@ function damaged(path: string, why: string): SignalboxError {
 }
 
 /** The file's format version, read without changing it. */
-export function formatOf(path: string, newest: number): number {
+export function formatOf(path: string, newest: number, usedBefore = false): number {
+  if (usedBefore && statSync(path).size === 0) throw damaged(path, 'it is empty');
   const db = new DatabaseSync(path, { readOnly: true });
   try {
     const ask = (sql: string) => Object.values(db.prepare(sql).get() ?? {})[0];
@@ -81,10 +82,11 @@ export function formatOf(path: string, newest: number): number {
   }
 }
 
-/** Opens a database whose format version is the number of migrations that it has had. */
-export function openStore(path: string, migrations: readonly string[]): Store {
+/** Opens a database whose format version is the number of migrations that it has had. One `usedBefore` cannot be empty. */
+export function openStore(path: string, migrations: readonly string[], usedBefore = false): Store {
+  const isNew = !existsSync(path);
   closeSync(openSync(path, 'a', 0o600));
-  const version = formatOf(path, migrations.length);
+  const version = formatOf(path, migrations.length, usedBefore && !isNew);
   const db = new DatabaseSync(path, { timeout: 2000 });
   // FULL, because a receipt that was acknowledged must survive a power cut.
   db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');

@@ -98,8 +98,13 @@ export interface Driver {
 export interface Observation {
   state: 'starting' | 'idle' | 'working' | 'waiting' | 'unknown';
   dialog?: SeenDialog;
-  /** Present when it is on screen and takes input. `pinned` says that its draft cannot be set aside and restored. */
-  composer?: { draft: string; pinned: boolean };
+  /**
+   * Present when it is on screen and takes input. `pinned` says that its draft cannot be set aside and restored;
+   * `scrolled`, that only a part of it shows.
+   */
+  composer?: { draft: string; pinned: boolean; scrolled?: boolean };
+  /** Set when an interrupt does no harm although the screen is unknown. */
+  interruptible?: boolean;
   evidence: Evidence[];
   /** Set when the verdict will change with time alone. */
   recheckMs?: number;
@@ -131,6 +136,8 @@ export interface Paste {
   keys: string;
   /** Keys that submit, sent only once the composer shows the prompt. Absent if `keys` submit. */
   submit?: string;
+  /** How long the tool may need to read the keys, if that is more than the usual 20 s a megabyte. */
+  readMs?: number;
   /** Set when the tool keeps no record of this input: how long it must be idle before the input counts as done. */
   typed?: { settleMs: number };
 }

@@ -1,5 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { Command } from '../command.js';
+import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
+import { addressOf, resolveTarget, type Target } from '../../protocol/keys.js';
+import type { Session } from '../../protocol/types.js';
+import type { Command, Context } from '../command.js';
 import { LAUNCH, type LaunchOptions, launchFlags, repeated, TIMEOUT } from '../options.js';
 import { readImages, readPrompt } from '../prompt.js';
 import { countdown, follow, send } from '../sending.js';
@@ -7,6 +10,27 @@ import { printable } from '../style.js';
 import { receiptOutcome } from '../views.js';
 
 type Options = LaunchOptions & { key?: string; rm?: boolean; id?: string; image?: string[]; timeout?: number };
+
+/** Its `notice` is kept only if it is news: if this call launched the tool. */
+async function launch(
+  { client, terminal }: Context,
+  target: Target,
+  options: Options,
+  timeoutMs: number | undefined,
+): Promise<Session> {
+  terminal.progress('starting…');
+  const before = await client.call('sessions.get', target).catch(() => undefined);
+  try {
+    const session = await client.call('sessions.create', { ...target, ...launchFlags(options) }, { timeoutMs });
+    return before?.pid === session.pid ? { ...session, notice: null } : session;
+  } catch (cause) {
+    const { code } = asSignalboxError(cause);
+    if (code !== 'timeout' && code !== 'link-lost') throw cause;
+    const { key, host } = resolveTarget(target);
+    const message = `${code === 'timeout' ? 'The time ran out' : 'The link broke'} while ${addressOf(key, host)} was starting.`;
+    throw new SignalboxError(code, `${message} The prompt was not sent.`, 'Run it again with that address as --key.');
+  }
+}
 
 export const run: Command<[string], Options> = {
   usage: 'run <prompt>',
@@ -28,19 +52,20 @@ export const run: Command<[string], Options> = {
     // Made from the id, so that a repeat finds the same session.
     const target = context.target(options.key ?? `run-${createHash('sha256').update(id).digest('hex').slice(0, 10)}`);
 
-    terminal.progress('starting…');
-    const askedAt = Date.now();
-    const session = await client.call('sessions.create', { ...target, ...launchFlags(options) }, { timeoutMs: left() });
-    if (session.notice && Date.parse(session.stateSince) >= askedAt) terminal.say(printable(session.notice));
-    const receipt = await follow(context, await send(context, { key: session.address, id, text, images }, left()), left, true);
+    // A repeat needs no session: `--rm` may have deleted it.
+    const earlier =
+      options.id === undefined ? undefined : await client.call('chat.receipt', { id, host: target.host }).catch(() => undefined);
+    const session = earlier && earlier.state !== 'not-sent' ? undefined : await launch(context, target, options, left());
+    const sent = await send(context, { ...(session ? { key: session.address } : target), id, text, images }, left());
+    const receipt = await follow(context, sent, left, true);
 
     const isOver = receipt.state === 'not-sent' || (receipt.state === 'sent' && receipt.turn?.state !== 'running');
     if (options.rm && isOver) {
       // The reply matters more than the clean-up.
-      await client
-        .call('sessions.delete', { key: receipt.address, ifId: session.id })
-        .catch((error) => terminal.say(printable(error.message)));
+      await client.call('sessions.delete', { key: receipt.address, ifId: receipt.sessionId }).catch((error) => {
+        if (error.code !== 'session-not-found') terminal.say(printable(error.message));
+      });
     }
-    return receiptOutcome(receipt, true);
+    return receiptOutcome({ ...receipt, notice: receipt.notice ?? session?.notice ?? null }, true);
   },
 };

@@ -56,7 +56,10 @@ function localEntry(text: string, at: number): Entry | undefined {
   const [name, shell] = [tagged(text, 'command-name'), tagged(text, 'bash-input')];
   if (name) return { at, kind: 'command', text: `${name} ${tagged(text, 'command-args') ?? ''}`.trim() };
   if (shell) return { at, kind: 'command', text: `!${shell}` };
-  return { at, kind: 'note', text: text.replace(/<\/?(local-command|bash)-\w+>/g, '').trim() };
+  const output = text.replace(/<\/?(local-command|bash)-\w+>|\x1b\[[\d;]*m/g, '').trim();
+  // /model prints the model's name for people, whose first word is an alias of it.
+  const model = text.startsWith('<local') ? /^Set model to \W*(\w+)/.exec(output)?.[1]?.toLowerCase() : undefined;
+  return { at, kind: 'note', text: output, model };
 }
 
 function userEntries(row: Row, at: number): Entry[] {

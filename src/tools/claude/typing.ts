@@ -5,6 +5,9 @@ import type { Composer } from './screen.js';
 
 /** A longer paste, or one with more than two line ends, is shown to the model as text that may not be the user's. */
 const CHUNK_UNITS = 600;
+/** Reading takes about a microsecond times the square of the number of chunks. Past this, one long paste is the lesser harm. */
+const MAX_CHUNKS = 10_000;
+const READ_MS_PER_SQUARE = 0.005;
 /** Text that the composer would act on itself. Only a long paste gets past it. */
 const INTERCEPTED = /^\s*(\/[^\s/]*(\s|$)|(exit|quit|:w?q!?)\s*$)/i;
 /** A paste that ends in an image's name becomes an attachment, so a chunk ends inside every such name. */
@@ -32,11 +35,13 @@ export function chunksOf(text: string): string[] {
     .flatMap((part) => (part.length <= CHUNK_UNITS ? [part] : (part.match(piece) ?? [])));
 }
 
-function textKeys(text: string): string {
-  if (INTERCEPTED.test(text.replace(INVISIBLE, ''))) return bracketed(`${text}\n\n\n`);
+/** Undefined for text that has to go as one long paste, which the composer shows as a placeholder. */
+function plainChunks(text: string): string[] | undefined {
+  if (INTERCEPTED.test(text.replace(INVISIBLE, ''))) return undefined;
   // The leading space keeps "!" from the shell. The trailing one keeps Enter from completing "\", ":smi" or "@fi".
-  const guarded = `${text.replace(INVISIBLE, '').startsWith('!') ? ' ' : ''}${text} `;
-  return chunksOf(guarded).map(bracketed).join('');
+  const guarded = `${text.replace(INVISIBLE, '').startsWith('!') ? ' ' : ''}${text.trimEnd()} `;
+  const chunks = chunksOf(guarded);
+  return chunks.length <= MAX_CHUNKS ? chunks : undefined;
 }
 
 export function handoverOf({ text, command, steer, images }: Prompt, composer: Composer | undefined, discard: boolean): Handover {
@@ -47,10 +52,12 @@ export function handoverOf({ text, command, steer, images }: Prompt, composer: C
     const keys = room + chunksOf(`${text.trimEnd()} `).map(bracketed).join('') + KEY.enter;
     return { kind: 'paste', keys, typed: { settleMs: COMMAND_SETTLE_MS } };
   }
-  const keys = room + images.map(bracketed).join('') + textKeys(text);
+  const chunks = [...images, ...(plainChunks(text) ?? [`${text}\n\n\n`])];
+  const keys = room + chunks.map(bracketed).join('');
+  const readMs = chunks.length ** 2 * READ_MS_PER_SQUARE;
   // An Enter that follows an image or an invisible character at once is lost; one during a turn could meet a dialog.
   const staged = steer || images.length > 0 || text.search(INVISIBLE) !== -1;
-  return staged ? { kind: 'paste', keys, submit: KEY.enter } : { kind: 'paste', keys: keys + KEY.enter };
+  return staged ? { kind: 'paste', keys, submit: KEY.enter, readMs } : { kind: 'paste', keys: keys + KEY.enter, readMs };
 }
 
 export function shows({ text, images }: Prompt, composer: Composer | undefined): boolean {
@@ -59,5 +66,5 @@ export function shows({ text, images }: Prompt, composer: Composer | undefined):
   const [shown, wanted] = [squeeze(composer.draft), squeeze(text)];
   if (composer.scrolled) return shown !== '' && wanted.endsWith(shown);
   if ((composer.draft.match(/\[Image\s+#\d+\]/g)?.length ?? 0) < images.length) return false;
-  return shown === wanted || (INTERCEPTED.test(text.replace(INVISIBLE, '')) && /^\[Pastedtext#\d+[^\]]*\]$/.test(shown));
+  return shown === wanted || (/^\[Pastedtext#\d+[^\]]*\]$/.test(shown) && !plainChunks(text));
 }

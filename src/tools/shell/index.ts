@@ -1,7 +1,8 @@
 // A plain terminal. It keeps no record of its input, so all that we know comes from its screen.
 import { basename } from 'node:path';
 import { bracketed, KEY } from '../../terminal/keys.js';
-import type { Driver, Handover, Observation, Prompt, Seat, Tool } from '../tool.js';
+import { isForeground } from '../files.js';
+import type { Driver, Handover, Prompt, Seat, Tool } from '../tool.js';
 import { observeShell, outputAfter } from './screen.js';
 
 /** A shell without a line editor reads through the terminal driver, which drops what is over its limit on macOS. */
@@ -19,16 +20,17 @@ function handoverOf(shell: string, { text }: Prompt): Handover {
   return { kind: 'paste', keys: keys + KEY.enter, typed: { settleMs: 0 } };
 }
 
+/** On macOS, /bin/sh runs another shell in its place. */
+const isNamed = (command: string, shell: string) => command === shell || (shell === 'sh' && /^(ba|da|z)sh$/.test(command));
+
 function connect(shell: string, { pane }: Seat): Driver {
-  let last: Observation | undefined;
   return {
     opened: () => [],
-    observe(screen, ready) {
-      last = observeShell(screen, shell, ready);
-      return last;
-    },
+    observe: (screen, ready) =>
+      observeShell(screen, (pane && isForeground(pane.identity.pid)) !== false && isNamed(screen.command, shell), ready),
     prepare: (prompt) => handoverOf(shell, prompt),
-    shows: ({ text }) => last?.composer?.draft.trim() === text.trim(),
+    // A shell hands nothing back: a command at its prompt is a person's, recalled from its history.
+    shows: () => false,
     outputOf: async ({ text }) => outputAfter((await pane?.scrollback(OUTPUT_ROWS)) ?? [], text),
     answer: async () => undefined,
     interrupt: async () => pane?.type(KEY.ctrl('c')),

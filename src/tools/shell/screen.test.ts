@@ -6,7 +6,7 @@ function observe(text, command = 'bash', width = 20) {
   const rows = text.split('\n');
   const y = rows.findIndex((row) => row.includes('|'));
   const lines = rows.map((row) => row.replace('|', '').trimEnd());
-  return observeShell({ lines, cursor: { x: rows[y].indexOf('|'), y }, width, command }, 'bash', true);
+  return observeShell({ lines, cursor: { x: rows[y].indexOf('|'), y }, width, command }, command === 'bash', true);
 }
 
 test.each([

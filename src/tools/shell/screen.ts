@@ -7,10 +7,9 @@ const PROMPT = /^(?:➜ +\S+ (?:git:\(.*?\) )?(?:✗ )?|.*?[$#%>❯»λ] )/;
 /** An unfinished command waits here for its next line. */
 const CONTINUATION = /^[a-z ]*> /;
 
-export function observeShell({ lines, cursor, width, command }: Screen, shell: string, ready: boolean): Observation {
+/** `isShell` says that the foreground process is the session's own shell, and no script or program that it runs. */
+export function observeShell({ lines, cursor, width, command }: Screen, isShell: boolean, ready: boolean): Observation {
   const foreground = { source: 'process', says: `${command} is in the foreground` };
-  // On macOS, /bin/sh runs another shell in its place.
-  const isShell = command === shell || (shell === 'sh' && /^(ba|da|z)sh$/.test(command));
   if (!isShell) return { state: ready ? 'working' : 'starting', evidence: [foreground] };
 
   let top = cursor.y;
@@ -21,11 +20,12 @@ export function observeShell({ lines, cursor, width, command }: Screen, shell: s
   if (prompt === undefined || column < prompt.length || CONTINUATION.test(prompt)) {
     return {
       state: ready ? 'unknown' : 'starting',
+      interruptible: true,
       evidence: [foreground, { source: 'screen', says: 'no prompt at the cursor' }],
     };
   }
   // What stands far to the right of the cursor is the shell's right-hand prompt.
-  const draft = row.slice(prompt.length, column) + row.slice(column).replace(/ {4,}.*/, '');
+  const draft = row.padEnd(column).slice(prompt.length, column) + row.slice(column).replace(/ {4,}.*/, '');
   return {
     state: 'idle',
     composer: { draft, pinned: draft !== '' },
