@@ -15,11 +15,16 @@ const common = { bundle: true, format: 'esm', outdir: 'dist', metafile: true, lo
 const builds = await Promise.all([
   build({
     ...common,
-    entryPoints: { signalbox: 'src/cli/main.ts', daemon: 'src/daemon/main.ts', index: 'src/client/node.ts' },
+    entryPoints: {
+      signalbox: 'src/cli/main.ts',
+      daemon: 'src/daemon/main.ts',
+      history: 'src/history/main.ts',
+      index: 'src/client/node.ts',
+    },
     platform: 'node',
     target: 'node20',
     splitting: true,
-    external: ['@photostructure/sqlite', 'bufferutil', 'utf-8-validate'],
+    external: ['@photostructure/sqlite', 'trash', 'bufferutil', 'utf-8-validate'],
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
   build({ ...common, entryPoints: { browser: 'src/client/browser.ts' }, target: 'es2022' }),

@@ -17,7 +17,11 @@ interface Invocation {
 }
 
 const EXIT_ON_CTRL_C = 130;
-const PARENTS: Record<string, string> = { agent: 'List the agents', daemon: 'Start, stop or check the daemon' };
+const PARENTS: Record<string, string> = {
+  agent: 'List the agents',
+  history: 'Find, read, resume and delete any stored conversation',
+  daemon: 'Start, stop or check the daemon',
+};
 
 const withCommonOptions = (parser: Parser) =>
   parser

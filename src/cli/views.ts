@@ -1,9 +1,9 @@
 // How sessions, receipts and dialogs are shown to people, and which exit code each gives.
 import { EXIT } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
-import type { Dialog, DialogOption, Reason, Receipt, Session } from '../protocol/types.js';
+import type { Dialog, DialogOption, Erasure, Message, Reason, Receipt, Session } from '../protocol/types.js';
 import { type Outcome, outcome } from './command.js';
-import { age, type Colour, indent, type Style, table } from './style.js';
+import { age, type Colour, clip, indent, type Style, table } from './style.js';
 
 const COLOURS: Record<string, Colour> = {
   ...{ idle: 'green', sent: 'green', completed: 'green', working: 'blue', running: 'blue', starting: 'cyan', delivering: 'cyan' },
@@ -135,3 +135,14 @@ export function receiptOutcome(receipt: Receipt, waited: boolean): Outcome {
   };
   return outcome(receipt, { exit, note, text: waited ? ({ reply }) => reply ?? '' : receiptLine });
 }
+
+export function messageText({ kind, role, text, at }: Message, style: Style): string {
+  if (kind === 'call' || kind === 'result' || kind === 'note')
+    return style.dim(`  ${kind === 'result' ? '↳' : '·'} ${clip(text, 110)}`);
+  return `\n${style[role === 'user' ? 'cyan' : 'green'](role)} ${style.dim(new Date(at).toLocaleString('sv'))}\n${indent(text)}`;
+}
+
+export const erasedHow = (mode: Erasure['mode'] | undefined) => (mode === 'trash' ? 'moved to the Trash' : 'deleted for good');
+
+export const stayedNotes = (stayed: Erasure['stayed'] = []) =>
+  stayed.map(({ path, why }) => `Some of its text stays in ${path}: ${why}.`);

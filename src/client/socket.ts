@@ -83,7 +83,8 @@ export function localClient({ env = process.env, start = true }: LocalOptions = 
   };
   const callerFor = (method: Method): Caller => ({
     session: env.SIGNALBOX_SESSION,
-    ...((method === 'sessions.create' || method === 'agents.list') && { cwd: currentFolder(), env: env as Caller['env'] }),
+    cwd: method === 'sessions.create' ? currentFolder() : undefined,
+    env: /^(sessions\.create|agents\.|history\.)/.test(method) ? (env as Caller['env']) : undefined,
   });
   return new Client(openLink, callerFor);
 }

@@ -8,18 +8,21 @@ import { launchFlags } from '../protocol/methods.js';
 import { closest } from '../protocol/text.js';
 import { cleanRole } from '../sessions/settings.js';
 import { statOf } from '../tools/files.js';
-import { toolNamed } from '../tools/index.js';
+import { archiveOf, toolNamed } from '../tools/index.js';
 
 /** A string that one of our own parsers accepts, with that parser's words if it does not. */
-const acceptedBy = (parser: (text: string) => unknown) => (text: string | undefined, context: z.RefinementCtx) => {
-  try {
-    if (text !== undefined) parser(text);
-  } catch (error) {
-    const { message, hint } = error as SignalboxError;
-    context.addIssue({ code: 'custom', message: `${message} ${hint}` });
-  }
-};
+const acceptedBy =
+  (parser: (text: string) => unknown, path: string[] = []) =>
+  (text: string | undefined, context: z.RefinementCtx) => {
+    try {
+      if (text !== undefined) parser(text);
+    } catch (error) {
+      const { message, hint } = error as SignalboxError;
+      context.addIssue({ code: 'custom', path, message: `${message} ${hint ?? ''}`.trim() });
+    }
+  };
 
+const dollars = z.number().min(0);
 const agentSchema = z.strictObject({
   ...launchFlags,
   tool: launchFlags.tool.superRefine(acceptedBy(toolNamed)),
@@ -30,11 +33,23 @@ const agentSchema = z.strictObject({
 const configSchema = z.strictObject({
   port: z.int().min(0).max(65535).default(7420),
   agents: z.record(z.string(), agentSchema).default({}),
+  /** For each tool, further config folders whose conversations history reads. */
+  history: z
+    .record(z.string(), z.array(z.string().min(1)))
+    .default({})
+    .superRefine((folders, context) => {
+      for (const tool of Object.keys(folders)) acceptedBy(archiveOf, [tool])(tool, context);
+    }),
+  prices: z
+    .record(
+      z.string(),
+      z.strictObject({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() }),
+    )
+    .default({}),
 });
 
 export type AgentConfig = z.infer<typeof agentSchema>;
-export interface Config {
-  port: number;
+export interface Config extends Omit<z.infer<typeof configSchema>, 'agents'> {
   agents: Map<string, AgentConfig>;
 }
 
@@ -103,7 +118,7 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     }
     agents.set(parseAgentId(name), agent);
   }
-  return { port: data.port, agents: new Map([[MAIN_AGENT, {}], ...agents]) };
+  return { ...data, agents: new Map([[MAIN_AGENT, {}], ...agents]) };
 }
 
 export function readConfig(file: string): Config {

@@ -8,6 +8,7 @@ import { createDispatch, type Dispatch } from '../gateway/dispatch.js';
 import { Events } from '../gateway/events.js';
 import { listenHttp } from '../gateway/http.js';
 import { listenUnix } from '../gateway/unix.js';
+import { History } from '../history/history.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { DaemonStatus } from '../protocol/types.js';
@@ -16,6 +17,8 @@ import { describeSession } from '../sessions/describe.js';
 import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
 import type { Session } from '../sessions/session.js';
 import { Sessions } from '../sessions/sessions.js';
+import { resolveFolder } from '../sessions/settings.js';
+import { useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { readText } from '../tools/files.js';
@@ -82,10 +85,11 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
       delivery.onSignal(session);
     },
     onWithdraw: (session, why) => delivery.withdraw(session, why),
-    onDelete(session, withTranscripts) {
-      delivery.onDelete(session, withTranscripts);
+    onErased: (conversationId) => history.forget(conversationId),
+    onDelete(session) {
+      delivery.onDelete(session);
       events.publish({ type: 'session-deleted', id: session.id, address: session.address });
-      log('deleted', { address: session.address, withTranscripts });
+      log('deleted', { address: session.address });
     },
   });
   const delivery: Delivery = new Delivery(sessions, {
@@ -98,7 +102,30 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
       publish(session);
     },
   });
-  return { events, tmux, sessions, delivery, describe };
+  const history: History = new History({
+    ...{ path: join(home.dir, 'history.db'), hostEnv: env },
+    places() {
+      const { agents, history: folders } = config.current.config;
+      const named = Object.entries(folders).flatMap(([tool, dirs]) =>
+        dirs.map((dir) => ({ tool, dir: resolveFolder(dir, env.HOME ?? '/', env) })),
+      );
+      return {
+        envs: [
+          { HOME: env.HOME ?? '' },
+          env,
+          ...[...agents.values()].flatMap((agent) => (agent.env ? [{ ...env, ...agent.env }] : [])),
+        ],
+        roots: [...named, ...sessions.all().map(({ tool, place }) => ({ tool: tool.name, dir: place.configDir }))],
+      };
+    },
+    prices: () => config.current.config.prices,
+    useOf: (conversation) => useOf(sessions.all(), conversation),
+    onErased(conversationId) {
+      delivery.onErased(conversationId);
+      log('erased', { conversationId });
+    },
+  });
+  return { events, tmux, sessions, delivery, history, describe };
 }
 
 /** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
@@ -139,6 +166,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
     closeUnix();
     http.close();
+    parts.history.close();
     parts.delivery.close();
     parts.sessions.close();
     await parts.tmux.close();

@@ -2,6 +2,7 @@
 import type { Delivery } from '../delivery/delivery.js';
 import type { Handlers } from '../gateway/dispatch.js';
 import type { Events } from '../gateway/events.js';
+import type { History } from '../history/history.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
 import { type Caller, methods } from '../protocol/methods.js';
@@ -23,19 +24,37 @@ export interface Parts {
   config: LiveConfig;
   sessions: Sessions;
   delivery: Delivery;
+  history: History;
   events: Events;
   describe(session: Session): SessionData;
   status(): DaemonStatus;
   stop(): void;
 }
 
-export function createHandlers({ hostId, env, config, sessions, delivery, events, describe, status, stop }: Parts): Handlers {
+export function createHandlers({
+  hostId,
+  env,
+  config,
+  sessions,
+  delivery,
+  history,
+  events,
+  describe,
+  status,
+  stop,
+}: Parts): Handlers {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);
     await act?.(session);
     await session.look();
     return describe(session);
+  }
+
+  /** History also reads the stores that a local caller's environment names. */
+  function historyFor(caller: Caller): History {
+    history.learn(caller.env);
+    return history;
   }
 
   function requireMayAnswer({ session: id }: Caller): void {
@@ -65,9 +84,11 @@ export function createHandlers({ hostId, env, config, sessions, delivery, events
       }));
     },
 
-    'sessions.create': async ({ key, parentKey, agentId: _, ...flags }, { caller }) => {
+    'sessions.create': async ({ key, parentKey, ref, agentId: _, ...flags }, { caller }) => {
+      if (parentKey && ref) throw new SignalboxError('invalid-params', 'sessions.create takes a parentKey or a ref, not both.');
       if (parentKey) return describe(await sessions.fork(sessions.find(parentKey), key, flags, caller));
       if (!key) throw new SignalboxError('invalid-params', 'sessions.create needs a key, or a parentKey to fork.');
+      if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
     'sessions.list': ({ agentId }) =>
@@ -115,6 +136,12 @@ export function createHandlers({ hostId, env, config, sessions, delivery, events
       requireMayAnswer(caller);
       return after(key, (session) => respond(session, response));
     },
+    'history.index': ({ timeoutMs }, { caller }) => historyFor(caller).index(timeoutMs),
+    'history.list': (query, { caller }) => historyFor(caller).list(query),
+    'history.search': (query, { caller }) => historyFor(caller).search(query),
+    'history.usage': (query, { caller }) => historyFor(caller).usage(query),
+    'history.get': ({ ref, cursor }, { caller }) => historyFor(caller).get(ref, cursor),
+    'history.delete': ({ ref }, { caller }) => historyFor(caller).delete(ref),
     'terminal.peek': async ({ key }) => {
       const session = sessions.find(key);
       await session.look();

@@ -67,7 +67,7 @@ export class Delivery {
     this.outbox(session).withdraw(why);
   }
 
-  onDelete(session: Session, withTranscripts: boolean): void {
+  onDelete(session: Session): void {
     const outbox = this.outbox(session);
     outbox.withdraw('deleted');
     outbox.follower.review();
@@ -76,9 +76,13 @@ export class Delivery {
       reason: 'no-evidence',
       attempt: null,
     });
-    this.sends.orphan(session.id, session.address, withTranscripts);
+    this.sends.orphan(session.id, session.address);
     outbox.close();
     this.outboxes.delete(session);
+  }
+
+  onErased(conversationId: string): void {
+    this.sends.forgetConversation(conversationId);
   }
 
   summary(session: Session) {
@@ -90,7 +94,7 @@ export class Delivery {
   }
 
   describe(send: Send): Receipt {
-    const { id, sessionId, state, detail, evidence, reply, turn, notice } = send;
+    const { id, sessionId, state, detail, evidence, reply, turn, notice, conversationId } = send;
     const session = this.sessions.withId(sessionId);
     const open = state === 'queued' || turn?.state === 'running';
     return {
@@ -104,6 +108,7 @@ export class Delivery {
       dialog: (open && session?.dialog) || null,
       reply,
       notice,
+      conversationId,
       turn,
       createdAt: new Date(send.createdAt).toISOString(),
       updatedAt: new Date(send.updatedAt).toISOString(),
@@ -156,7 +161,17 @@ export class Delivery {
         model,
         images: images.map((image) => storeImage(session.dir, image)),
         ...{ createdAt, updatedAt: createdAt, expiresAt: createdAt + (request.expiresMs ?? (now ? NOW_EXPIRES_MS : DAY_MS)) },
-        ...{ state: 'queued', reason: null, detail: null, evidence: null, attempt: null, turn: null, reply: null, notice: null },
+        ...{
+          state: 'queued',
+          reason: null,
+          detail: null,
+          evidence: null,
+          attempt: null,
+          turn: null,
+          reply: null,
+          notice: null,
+          conversationId: null,
+        },
       };
       const outbox = this.outbox(session);
       outbox.ledger.add(send, text, session.lock.grants);

@@ -25,6 +25,8 @@ interface Followed {
   since: number;
   /** The screen as it was before the paste, until the tool has drawn another. */
   unreadAt?: string | undefined;
+  /** The conversation in which the trail last moved. */
+  foundIn?: string | undefined;
   interrupted?: boolean;
   concluding?: boolean;
   lookUpAt?: number | 'answered';
@@ -101,7 +103,7 @@ export class Follower {
   }
 
   private record(item: Followed, change: Partial<Send>): void {
-    const send = this.ledger.record(item.send, change);
+    const send = this.ledger.record(item.send, { conversationId: item.foundIn ?? null, ...change });
     item.send = send;
     if (!send.attempt) this.followed.delete(send.id);
     // The ledger announced the change before this list had it.
@@ -118,6 +120,7 @@ export class Follower {
       return (ours === undefined || messageId === ours) && this.session.tool.conversations?.normalise(text) === item.normalised;
     });
     if (trail.stage !== item.trail.stage) item.since = Date.now();
+    if (trail !== item.trail && trail.stage !== 'over') item.foundIn = item.cursor.conversationId;
     item.trail = trail;
   }
 

@@ -61,6 +61,8 @@ export interface Send {
   turn: { state: TurnState; error: string | null } | null;
   reply: string | null;
   notice: string | null;
+  /** The conversation that its turn was in. */
+  conversationId: string | null;
 }
 
 export type Phase = 'queued' | 'delivering' | 'followed' | 'done';
@@ -158,12 +160,18 @@ export class Sends {
   }
 
   /** A deleted session's receipts stay, so that a late retry is still known, under the address that it had last. */
-  orphan(sessionId: string, address: string, dropReplies: boolean): void {
+  orphan(sessionId: string, address: string): void {
     this.store.transaction(() => {
-      const reply = dropReplies ? ", '$.reply', NULL" : '';
-      this.store.run(`UPDATE sends SET send = json_set(send, '$.address', ?${reply}) WHERE session_id = ?`, address, sessionId);
+      this.store.run(`UPDATE sends SET send = json_set(send, '$.address', ?) WHERE session_id = ?`, address, sessionId);
       this.store.run('DELETE FROM last_sends WHERE session_id = ?', sessionId);
     });
+  }
+
+  /** Takes what a deleted conversation said out of the receipts, and out of the database's log. */
+  forgetConversation(id: string): void {
+    const erased = "json_replace(send, '$.reply', NULL, '$.turn.error', NULL)";
+    this.store.run(`UPDATE sends SET send = ${erased} WHERE send ->> 'conversationId' = ?`, id);
+    this.store.checkpoint();
   }
 
   forgetBefore(time: number): void {

@@ -32,6 +32,8 @@ export const ERRORS = {
   'agent-not-found': [EXIT.failed, 'The config has no such agent'],
   'host-not-found': [EXIT.failed, 'No host has that name'],
   'receipt-not-found': [EXIT.failed, 'No send has that id'],
+  'conversation-not-found': [EXIT.failed, 'No stored conversation has that ref'],
+  'outside-root': [EXIT.failed, "The transcript's real path is outside its tool's folder"],
   'folder-not-found': [EXIT.failed, 'The folder does not exist'],
   'tool-not-found': [EXIT.failed, 'The tool is unknown or not installed'],
   'launch-failed': [EXIT.failed, 'The tool ended while it was starting'],

@@ -36,6 +36,10 @@ export type LaunchFlags = z.infer<z.ZodObject<typeof launchFlags>>;
 const agent = { agentId: z.string().optional() };
 const keyed = { key: z.string(), ...agent };
 
+const moment = z.iso.datetime({ offset: true });
+const historyFilter = { tool: word.optional(), cwd: word.optional(), since: moment.optional(), until: moment.optional() };
+const paging = { limit: z.int().min(1).max(100_000).optional(), offset: z.int().min(0).optional() };
+
 /** Unknown parameters are refused: ignoring a condition such as `ifRole` would be worse than failing. */
 function method<Shape extends z.ZodRawShape, Returns extends keyof Results>(summary: string, shape: Shape, returns: Returns) {
   return { summary, returns, params: z.strictObject({ ...shape, host: z.string().optional(), caller: caller.optional() }) };
@@ -47,8 +51,8 @@ export const methods = {
   'daemon.stop': method('Stop the daemon; sessions run on', {}, 'DaemonStatus'),
   'agents.list': method('The agents of the config in force', {}, 'Agent[]'),
   'sessions.create': method(
-    'Launch a session, join an identical launch, or with `parentKey` fork one. Returns once past `starting`',
-    { ...keyed, key: z.string().optional(), parentKey: z.string().optional(), ...launchFlags },
+    'Launch a session, join an identical launch, fork one (`parentKey`) or resume a stored conversation (`ref`). Returns once past `starting`',
+    { ...keyed, key: z.string().optional(), parentKey: z.string().optional(), ref: word.optional(), ...launchFlags },
     'Session',
   ),
   'sessions.list': method("All sessions, or one agent's", agent, 'Session[]'),
@@ -114,6 +118,28 @@ export const methods = {
       texts: z.array(z.string()).optional(),
     },
     'Session',
+  ),
+  'history.index': method(
+    'Bring the index up to date, waiting at most `timeoutMs` for that',
+    { timeoutMs: milliseconds.optional() },
+    'IndexStatus',
+  ),
+  'history.list': method('Stored conversations of every tool, newest first', { ...historyFilter, ...paging }, 'HistoryPage'),
+  'history.search': method(
+    'The conversations that hold every word and quoted phrase of a query',
+    { query: z.string().max(2000), order: z.enum(['best', 'newest']).optional(), ...historyFilter, ...paging },
+    'HistoryPage',
+  ),
+  'history.get': method(
+    "One page of a conversation's messages; `next` is the `cursor` of the next",
+    { ref: word, cursor: word.optional() },
+    'Conversation',
+  ),
+  'history.delete': method('Delete all that belongs to a conversation', { ref: word }, 'Erased'),
+  'history.usage': method(
+    'Tokens and cost, with each model call counted once',
+    { by: z.enum(['day', 'tool', 'model', 'project', 'session']).optional(), timeZone: word.optional(), ...historyFilter },
+    'Usage',
   ),
   'terminal.peek': method('What the pane shows', keyed, 'Screen'),
   'events.subscribe': method('A snapshot, then `event` notifications on this connection', {}, 'Snapshot'),

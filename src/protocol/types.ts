@@ -1,4 +1,5 @@
 // What travels on the wire, besides parameters. Fields are only ever added.
+import type { ErrorData } from './errors.js';
 
 export type SessionState = 'starting' | 'idle' | 'working' | 'waiting' | 'unknown' | 'exited' | 'stopped';
 
@@ -63,6 +64,8 @@ export interface Receipt {
   reply: string | null;
   /** Set if the session was relaunched for this send, and could not open the conversation that it was in. */
   notice: string | null;
+  /** The conversation that its turn is in. */
+  conversationId: string | null;
   turn: { state: TurnState; error: string | null } | null;
   createdAt: string;
   updatedAt: string;
@@ -126,7 +129,7 @@ export interface Explanation {
   conversations: string[];
 }
 
-export interface Deletion {
+export interface Deletion extends Partial<Erasure> {
   id: string;
   address: string;
   /** Conversations whose transcripts were deleted. */
@@ -153,6 +156,72 @@ export interface DaemonStatus {
   startedAt: string;
 }
 
+export interface HistoryRow {
+  /** Opaque. It names the host, the tool and the conversation. */
+  ref: string;
+  host: string;
+  tool: string;
+  conversationId: string;
+  title: string;
+  cwd: string | null;
+  startedAt: string;
+  updatedAt: string;
+  snippet: string;
+  /** Where the query's words stand in the snippet, as [start, end) in UTF-16 units. */
+  highlights: [number, number][];
+  /** The address of the session that is in this conversation. */
+  session: string | null;
+  /** What deleting it would do, and why that is refused now, if it is. */
+  deletion: { mode: Erasure['mode']; refused: ErrorData | null };
+}
+
+export interface IndexStatus {
+  /** False while there is more to read, so that results may be missing. */
+  complete: boolean;
+  bytesRead: number;
+  bytesTotal: number;
+  conversations: number;
+  /** Damaged or overlong lines, and the files and folders that could not be read. */
+  skipped: { lines: number; paths: { path: string; why: string }[] };
+}
+
+interface FromHosts {
+  index: IndexStatus;
+  hostErrors: { host: string; error: ErrorData }[];
+}
+
+export interface HistoryPage extends FromHosts {
+  rows: HistoryRow[];
+  /** The `offset` of the next page. */
+  next: number | null;
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheWrite: number;
+  cacheRead: number;
+}
+
+export interface Spend extends Tokens {
+  /** Null if any of its models has no price. `knownCostUsd` is then the cost of the others. */
+  costUsd: number | null;
+  knownCostUsd: number;
+}
+
+export interface Usage extends FromHosts {
+  totals: Spend;
+  rows: (Spend & { key: string; title?: string })[];
+  unpricedModels: string[];
+  pricesAsOf: string;
+}
+
+export interface Erasure {
+  mode: 'trash' | 'permanent';
+  /** Copies of its text that had to stay. */
+  stayed: { path: string; why: string }[];
+}
+
 export type Change =
   | { type: 'session'; session: Session }
   | { type: 'session-deleted'; id: string; address: string }
@@ -174,6 +243,11 @@ export interface Results {
   'Receipt[]': Receipt[];
   Waited: { session: Session; receipt: Receipt | null };
   'Message[]': Message[];
+  IndexStatus: IndexStatus;
+  HistoryPage: HistoryPage;
+  Conversation: { row: HistoryRow; messages: Message[]; next: string | null };
+  Usage: Usage;
+  Erased: Erasure & { ref: string; conversationId: string };
   Screen: { address: string; lines: string[] };
   Snapshot: { seq: number; sessions: Session[] };
 }

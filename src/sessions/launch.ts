@@ -7,6 +7,7 @@ import { SignalboxError } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { listDir } from '../tools/files.js';
+import { realFolder } from '../tools/index.js';
 import type { Env, Opening } from '../tools/tool.js';
 import { respond } from './dialogs.js';
 import { composeEnvironment, launchCommand, saveEnvironment } from './environment.js';
@@ -53,7 +54,8 @@ export async function endProcess(session: Session): Promise<void> {
 
 /** Who else has a conversation open. `own` is how many of the tool's own holders are this session. */
 export function otherHolder(session: Session, id: string, sessions: Session[]): string | undefined {
-  const sameStore = (other: Session) => other.tool === session.tool && other.record.configDir === session.record.configDir;
+  const sameStore = (other: Session) =>
+    other.tool === session.tool && realFolder(other.place.configDir) === realFolder(session.place.configDir);
   const opens = (other: Session) => (other.conversationId ?? other.record.launch?.opening.id) === id;
   const rival = sessions.find((other) => other !== session && sameStore(other) && other.isLive() && opens(other));
   if (rival) return rival.address;

@@ -6,6 +6,7 @@ import { addressOf, resolveTarget, type SessionKey } from '../protocol/keys.js';
 import type { Caller, LaunchFlags } from '../protocol/methods.js';
 import { closest, shellWord } from '../protocol/text.js';
 import type { Deletion, Withdrawal } from '../protocol/types.js';
+import { toolNamed } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import { reconcile } from './adoption.js';
 import { composeEnvironment, saveEnvironment } from './environment.js';
@@ -23,14 +24,16 @@ import {
   resolveFolder,
   resolveSettings,
 } from './settings.js';
-import { planDeletion } from './transcripts.js';
+import { eraseConversations, planDeletion } from './transcripts.js';
 
 export interface SessionsContext extends SessionContext {
   /** An agent's launch settings. It throws for an agent that does not exist. */
   agent(id: string): LaunchFlags;
   /** The session's queued sends must not be delivered. */
   onWithdraw(session: Session, why: Withdrawal): void;
-  onDelete(session: Session, withTranscripts: boolean): void;
+  onDelete(session: Session): void;
+  /** A conversation's files have been deleted. */
+  onErased(conversationId: string): Promise<void>;
 }
 
 export class Sessions {
@@ -201,6 +204,48 @@ export class Sessions {
     return session;
   }
 
+  /** Opens a stored conversation as a new session, in its own folder and with its own store. */
+  resume(
+    key: SessionKey,
+    stored: { tool: string; root: string; conversationId: string; cwd: string | null },
+    flags: LaunchFlags,
+    caller: Caller,
+  ): Promise<Session> {
+    this.requireFree(key);
+    const tool = toolNamed(stored.tool);
+    const { model: _, role, ...agent } = this.context.agent(key.agentId);
+    const cwd = flags.cwd ?? stored.cwd ?? undefined;
+    const ignored = (['model', 'role', 'cwd'] as const).find(
+      (setting) => flags[setting] !== undefined && !tool.resumesWith.includes(setting),
+    );
+    if (ignored || (flags.tool ?? tool.name) !== tool.name) {
+      throw new SignalboxError(
+        'launch-mismatch',
+        `A conversation of ${tool.name} cannot be resumed with another ${ignored ?? 'tool'}.`,
+        'Leave that flag out.',
+      );
+    }
+    // The conversation keeps its own model, unless one is asked for.
+    const profile = { ...agent, role: tool.resumesWith.includes('role') ? role : undefined };
+    const { settings, env } = resolveSettings(
+      { ...flags, tool: tool.name, cwd },
+      profile,
+      caller,
+      this.context.daemonEnv,
+      stored.root,
+    );
+    if (
+      !tool.conversations?.open({ cwd: settings.cwd, configDir: stored.root, env: () => env }, stored.conversationId).exists()
+    ) {
+      throw new SignalboxError(
+        'unsupported',
+        `${tool.name} cannot resume the conversation ${stored.conversationId}.`,
+        'Read it with `signalbox history show`.',
+      );
+    }
+    return this.add(key, settings, env, { kind: 'resume', id: stored.conversationId });
+  }
+
   async fork(parent: Session, named: SessionKey | undefined, given: LaunchFlags, caller: Caller): Promise<Session> {
     const { tool } = parent;
     if (tool.lacks.fork)
@@ -278,12 +323,12 @@ export class Sessions {
     const deletion = this.change(session, async () => {
       await this.halt(session);
       const { deleted, kept } = plan();
-      for (const id of deleted) await session.transcript(id)?.remove();
-      this.context.onDelete(session, withTranscripts);
+      const erasure = await eraseConversations(session, deleted, this.context.daemonEnv, this.context.onErased);
+      this.context.onDelete(session);
       rmSync(session.dir, { recursive: true, force: true });
       this.context.records.delete(session.id);
       this.byId.delete(session.id);
-      return { id: session.id, address: session.address, deleted, kept };
+      return { id: session.id, address: session.address, deleted, kept, ...erasure };
     }).finally(() => this.deletions.delete(session));
     this.deletions.set(session, deletion);
     return deletion;

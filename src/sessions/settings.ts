@@ -1,13 +1,12 @@
 // How flags, an agent and a caller combine into a session's settings, and when two launches differ.
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Caller, LaunchFlags } from '../protocol/methods.js';
 import { cleanText } from '../protocol/text.js';
 import { statOf } from '../tools/files.js';
-import { defaultTool, installHint, pathOf, TOOLS, toolNamed } from '../tools/index.js';
+import { defaultTool, envForStore, installHint, pathOf, realFolder, TOOLS, toolNamed } from '../tools/index.js';
 import type { Env, Tool } from '../tools/tool.js';
 import { composeEnvironment } from './environment.js';
 import type { SessionRecord, SessionSettings } from './records.js';
@@ -65,9 +64,10 @@ function chooseTool(name: string | undefined, env: Env): Tool {
   throw new SignalboxError('tool-not-found', 'No agent CLI is installed, or none is on the PATH.', hint);
 }
 
-export function resolveSettings(flags: LaunchFlags, agent: LaunchFlags, caller: Caller, daemonEnv: Env) {
-  const env = composeEnvironment(caller.env ?? daemonEnv, agent.env, flags.env);
-  const tool = chooseTool(flags.tool ?? agent.tool, env);
+export function resolveSettings(flags: LaunchFlags, agent: LaunchFlags, caller: Caller, daemonEnv: Env, configDir?: string) {
+  const given = composeEnvironment(caller.env ?? daemonEnv, agent.env, flags.env);
+  const tool = chooseTool(flags.tool ?? agent.tool, given);
+  const env = configDir === undefined ? given : envForStore(tool, configDir, given);
   // An agent's model and arguments mean nothing to another tool than its own.
   const own = tool.conversations ? (agent.tool ?? tool.name) === tool.name : agent.tool === tool.name;
   const [agentArgs, args] = [(own && agent.args) || [], flags.args ?? []];
@@ -89,8 +89,6 @@ export function resolveSettings(flags: LaunchFlags, agent: LaunchFlags, caller: 
   };
   return { settings, env };
 }
-
-const realFolder = (path: string) => (statOf(path) ? realpathSync(path) : path);
 
 export type Setting = 'tool' | 'model' | 'role' | 'cwd';
 

@@ -1,19 +1,14 @@
 // Reading and deleting the transcripts of a session's conversations.
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { SignalboxError } from '../protocol/errors.js';
-import type { Deletion, Message } from '../protocol/types.js';
+import type { Deletion, Erasure, Message } from '../protocol/types.js';
+import { erase, sourcesOf } from '../tools/erase.js';
+import { archiveOf, realFolder } from '../tools/index.js';
+import { messageOf } from '../tools/messages.js';
+import type { Env } from '../tools/tool.js';
 import { otherHolder } from './launch.js';
 import { conversationsOf, pendingFork } from './lineage.js';
 import type { Session } from './session.js';
-
-const ROLES: Record<Message['kind'], Message['role']> = {
-  prompt: 'user',
-  command: 'user',
-  reply: 'assistant',
-  call: 'tool',
-  result: 'tool',
-  note: 'system',
-};
 
 export async function messagesOf(session: Session, all: boolean, limit = Number.POSITIVE_INFINITY): Promise<Message[]> {
   const { tool, conversationId: current, record } = session;
@@ -28,12 +23,7 @@ export async function messagesOf(session: Session, all: boolean, limit = Number.
       const { entries, next } = transcript.read(from);
       if (next === from) break;
       from = next;
-      for (const entry of entries) {
-        const at = new Date(entry.at).toISOString();
-        if (entry.kind === 'queued' || (entry.kind === 'end' && entry.outcome === 'completed')) continue;
-        const [kind, text] = entry.kind === 'end' ? (['note', entry.error ?? 'Interrupted.'] as const) : [entry.kind, entry.text];
-        messages.push({ conversationId, at, role: ROLES[kind], kind, text });
-      }
+      messages.push(...entries.flatMap((entry) => messageOf(conversationId, entry)));
       messages.splice(0, messages.length - limit);
     }
   }
@@ -61,4 +51,48 @@ export function planDeletion(session: Session, sessions: Session[]): Pick<Deleti
     else plan.deleted.push(id);
   }
   return plan;
+}
+
+/** The session that is in a stored conversation, and what in the sessions forbids deleting it. */
+export function useOf(
+  sessions: Session[],
+  { tool, dir, conversationId: id }: { tool: string; dir: string; conversationId: string },
+) {
+  const involved = sessions.filter(
+    (session) =>
+      session.conversationId === id || pendingFork(session.record.lineage) === id || session.record.launch?.opening.id === id,
+  );
+  const here = involved.filter((session) => session.tool.name === tool && realFolder(session.place.configDir) === dir);
+  const inIt = here.filter((session) => (session.conversationId ?? session.record.launch?.opening.id) === id);
+  const [live, fork] = [
+    inIt.find((session) => session.isLive()),
+    here.find((session) => pendingFork(session.record.lineage) === id),
+  ];
+  const refusal = live
+    ? new SignalboxError('conversation-in-use', `The conversation is open in ${live.address}.`, 'Stop that session first.')
+    : fork &&
+      new SignalboxError(
+        'fork-depends',
+        `${fork.address} is a fork that still needs it.`,
+        'Send that fork a prompt, or delete it.',
+      );
+  return { session: (live ?? inIt[0])?.address ?? null, refusal };
+}
+
+export async function eraseConversations(
+  session: Session,
+  ids: string[],
+  hostEnv: Env,
+  onErased: (id: string) => Promise<void>,
+): Promise<Partial<Erasure>> {
+  const { tool, place } = session;
+  const erasures: Erasure[] = [];
+  // Newest first, since a later one may be a fork that needs an earlier.
+  for (const id of ids.toReversed()) {
+    const archive = archiveOf(tool.name);
+    for (const source of sourcesOf(archive, place, id)) erasures.push(await erase(archive, place, source, hostEnv));
+    await onErased(id);
+  }
+  const stayed = new Map(erasures.flatMap((erasure) => erasure.stayed).map((copy) => [copy.path, copy]));
+  return erasures[0] ? { mode: erasures[0].mode, stayed: [...stayed.values()] } : {};
 }

@@ -1,5 +1,5 @@
 // Opens SQLite and migrates it. The folders that use it own their tables and queries.
-import { closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { SignalboxError } from '../protocol/errors.js';
 
@@ -23,8 +23,9 @@ export class Store {
     return statement;
   }
 
-  run(sql: string, ...values: Value[]): void {
-    this.statement(sql).run(...values);
+  /** Returns how many rows it changed. */
+  run(sql: string, ...values: Value[]): number {
+    return Number(this.statement(sql).run(...values).changes);
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
@@ -47,9 +48,13 @@ export class Store {
     }
   }
 
-  /** Leaves everything in the one file, so that copying it is a backup. */
-  close(): void {
+  /** Leaves everything in the one file, and no deleted text in the write-ahead log. */
+  checkpoint(): void {
     this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  }
+
+  close({ checkpoint = true } = {}): void {
+    if (checkpoint) this.checkpoint();
     this.db.close();
   }
 }
@@ -76,7 +81,7 @@ export function formatOf(path: string, newest: number, usedBefore = false): numb
     if (check !== 'ok') throw damaged(path, String(check).replaceAll('\n', ' '));
     return version;
   } catch (error) {
-    throw [SQLITE_CORRUPT, SQLITE_NOTADB].includes(primaryCode(error)) ? damaged(path, (error as Error).message) : error;
+    throw isDamage(error) ? damaged(path, (error as Error).message) : error;
   } finally {
     db.close();
   }
@@ -98,6 +103,33 @@ export function openStore(path: string, migrations: readonly string[], usedBefor
     });
   }
   return store;
+}
+
+export const isDamage = (error: unknown) => [SQLITE_CORRUPT, SQLITE_NOTADB].includes(primaryCode(error));
+
+export function deleteCache(path: string): void {
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+}
+
+/** Opens a database that can be made again from other files. One that is damaged or has another version is started afresh. */
+export function openCache(path: string, schema: string, version: number): Store {
+  if (!existsSync(path)) deleteCache(path);
+  closeSync(openSync(path, 'a', 0o600));
+  const db = new DatabaseSync(path, { timeout: 5000 });
+  try {
+    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
+    db.exec('PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 0');
+    const found = db
+      .prepare('SELECT user_version, (SELECT count(*) FROM sqlite_schema) AS tables FROM pragma_user_version')
+      .get();
+    if (!found?.tables) db.exec(`BEGIN; ${schema}; PRAGMA user_version = ${version}; COMMIT`);
+    if (!found?.tables || found.user_version === version) return new Store(db);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+  }
+  db.close();
+  deleteCache(path);
+  return openCache(path, schema, version);
 }
 
 /**

@@ -6,7 +6,7 @@ import { systemCode } from '../protocol/errors.js';
 /** One read blocks the daemon for a few milliseconds at most, unless a single line is longer. */
 const READ_BYTES = 1024 * 1024;
 
-function unlessMissing<T>(read: () => T): T | undefined {
+export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -1,7 +1,9 @@
 // Everything known about each CLI lives in this folder. No other names a tool, or branches on one.
+import { existsSync, realpathSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { closest } from '../protocol/text.js';
 import { findExecutable } from '../terminal/executable.js';
+import type { Archive } from './archive.js';
 import { claude } from './claude/index.js';
 import { shell } from './shell/index.js';
 import type { Env, Tool } from './tool.js';
@@ -25,3 +27,23 @@ export const installHint = ({ release }: Tool) =>
 
 /** The first agent CLI that is installed. Never the shell: it would run a prompt as a command. */
 export const defaultTool = (env: Env) => TOOLS.find((tool) => tool.conversations && pathOf(tool, env));
+
+export function archiveOf(name: string): Archive {
+  const archive = toolNamed(name).conversations?.archive;
+  if (archive) return archive;
+  throw new SignalboxError('unsupported', `${name} keeps no conversations.`);
+}
+
+export const realFolder = (path: string) => (existsSync(path) ? realpathSync(path) : path);
+
+/** An environment in which a tool uses this config folder. Naming its default one outright can move its other files. */
+export function envForStore(tool: Tool, configDir: string, env: Env): Env {
+  const moving = archiveOf(tool.name).envFor(configDir);
+  const plain = Object.fromEntries(Object.entries(env).filter(([name]) => !(name in moving)));
+  return (
+    [env, plain].find((candidate) => realFolder(tool.configDir(candidate) ?? '') === realFolder(configDir)) ?? {
+      ...env,
+      ...moving,
+    }
+  );
+}

@@ -2,6 +2,7 @@
 import type { Dialog, DialogOption, Evidence, Message, Refusal } from '../protocol/types.js';
 import type { Pane } from '../terminal/pane.js';
 import type { Screen } from '../terminal/screen.js';
+import type { Archive } from './archive.js';
 
 export type Env = Record<string, string>;
 
@@ -176,8 +177,6 @@ export interface Transcript {
   read(from: number): { entries: Entry[]; next: number };
   /** Returns the way to stop watching. */
   watch(changed: () => void): () => void;
-  /** Deletes all that belongs to the conversation, and nothing shared. */
-  remove(): Promise<void>;
 }
 
 export interface Conversations {
@@ -188,4 +187,5 @@ export interface Conversations {
   normalise(text: string): string;
   /** `copies`: a fork needs its parent only until it has a transcript of its own. `refers`: for ever. */
   fork: 'copies' | 'refers';
+  archive?: Archive;
 }

@@ -78,8 +78,7 @@ forEachTool(({ tool, scripting, start }) => {
     const { box } = await start();
     await box.ask('a', 'first');
     const { conversationId } = await box.ok('stop', 'a');
-    const place = { configDir: tool.configDir(box.env), cwd: box.project, env: () => box.env };
-    await tool.conversations.open(place, conversationId).remove();
+    await box.ok('history', 'rm', conversationId, '--yes');
     expect(await box.ok('restart', 'a')).toMatchObject({ resumed: false, notice: expect.stringContaining(conversationId) });
     expect(await historyFor(box, 'a', 'second')).toEqual([]);
   });

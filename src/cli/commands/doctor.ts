@@ -3,6 +3,7 @@ import { VERSION } from '../../protocol/version.js';
 import { type Command, outcome } from '../command.js';
 import { table } from '../style.js';
 import { statusLine } from './daemon.js';
+import { skippedNote } from './history/shared.js';
 
 const COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 
@@ -23,9 +24,19 @@ export const doctor: Command<[], { probe?: string }> = {
         'Run `signalbox daemon stop`; sessions run on.',
       );
     };
+    const history = async () => {
+      const index = await client.call('history.index', { timeoutMs: 2000 });
+      const detail = `${index.conversations} conversations${index.complete ? '' : ' so far'}`;
+      if (!skippedNote(index)) return `${detail}, nothing skipped`;
+      throw new SignalboxError(
+        'unsupported',
+        `${detail}. ${skippedNote(index).split('\n')[0]}`,
+        'See `signalbox history index`.',
+      );
+    };
     const checks = tool
       ? await (await import('../../daemon/probe.js')).probe(tool, env, (part) => terminal.progress(`probing ${tool}: ${part}…`))
-      : [...(await checkMachine(env)), await check('daemon', daemon)];
+      : [...(await checkMachine(env)), await check('daemon', daemon), await check('history', history, 'warning')];
     const ok = checks.every(({ status }) => status !== 'failed');
     return outcome(
       { ok, checks },

@@ -7,6 +7,12 @@ import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
 import { doctor } from './doctor.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
+import { historyLs, historySearch } from './history/find.js';
+import { historyExport, historyShow } from './history/read.js';
+import { historyIndex } from './history/reindex.js';
+import { historyResume } from './history/resume.js';
+import { historyRm } from './history/rm.js';
+import { historyUsage } from './history/usage.js';
 import { interrupt } from './interrupt.js';
 import { label } from './label.js';
 import { log } from './log.js';
@@ -31,6 +37,7 @@ import { wait } from './wait.js';
 export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };
 

@@ -1,13 +1,6 @@
-import type { Message } from '../../protocol/types.js';
 import { type Command, outcome } from '../command.js';
 import { count } from '../options.js';
-import { clip, indent, type Style } from '../style.js';
-
-function messageText({ kind, role, text, at }: Message, style: Style): string {
-  if (kind === 'call' || kind === 'result' || kind === 'note')
-    return style.dim(`  ${kind === 'result' ? '↳' : '·'} ${clip(text, 110)}`);
-  return `\n${style[role === 'user' ? 'cyan' : 'green'](role)} ${style.dim(new Date(at).toLocaleString('sv'))}\n${indent(text)}`;
-}
+import { messageText } from '../views.js';
 
 export const log: Command<[string], { all?: boolean; limit?: number }> = {
   usage: 'log <key>',

@@ -1,14 +1,22 @@
 import { SignalboxError } from '../../protocol/errors.js';
 import type { Target } from '../../protocol/keys.js';
 import { type Command, type Context, outcome } from '../command.js';
+import { erasedHow, stayedNotes } from '../views.js';
 
 /** Asks if something would be lost for good. The deletion is then tied to the session that the person was asked about. */
 async function confirmed({ client, terminal }: Context, target: Target, transcript: boolean): Promise<Target & { ifId: string }> {
-  const { id, address, state } = await client.call('sessions.get', target);
+  const { id, address, state, conversationId } = await client.call('sessions.get', target);
   if (terminal.interactive && (transcript || state === 'working' || state === 'waiting')) {
-    await terminal.confirm(`Delete ${address}, which is ${state}${transcript ? ', and its transcripts for good' : ''}?`);
+    const mode =
+      transcript &&
+      conversationId &&
+      (await client.call('history.get', { ref: conversationId }).then(
+        ({ row }) => row.deletion.mode,
+        () => 'permanent' as const,
+      ));
+    await terminal.confirm(`Delete ${address}, which is ${state}?${mode ? ` Its transcripts will be ${erasedHow(mode)}.` : ''}`);
   } else if (transcript) {
-    throw new SignalboxError('usage', `Deleting the transcripts of ${address} cannot be undone.`, 'Add --yes.');
+    throw new SignalboxError('usage', `Deleting the transcripts of ${address} must be confirmed.`, 'Add --yes.');
   }
   return { key: address, ifId: id };
 }
@@ -24,9 +32,12 @@ export const rm: Command<[string], { transcript?: boolean; yes?: boolean }> = {
   async run(context, [key], { transcript = false, yes }) {
     const target = yes ? context.target(key) : await confirmed(context, context.target(key), transcript);
     return outcome(await context.client.call('sessions.delete', { ...target, deleteTranscript: transcript }), {
-      text: ({ address, deleted: { length } }) =>
-        `Deleted ${address}${transcript ? `, and ${length} transcript${length === 1 ? '' : 's'}` : ''}`,
-      note: ({ kept }) => kept.map(({ conversationId, why }) => `Kept conversation ${conversationId}: ${why}.`).join('\n'),
+      text: ({ address, deleted: { length }, mode }) =>
+        `Deleted ${address}${length ? `; ${length === 1 ? 'its transcript was' : `its ${length} transcripts were`} ${erasedHow(mode)}` : ''}`,
+      note: ({ kept, stayed }) =>
+        [...kept.map(({ conversationId, why }) => `Kept conversation ${conversationId}: ${why}.`), ...stayedNotes(stayed)].join(
+          '\n',
+        ),
     });
   },
 };

@@ -2,7 +2,7 @@
 import type { DialogOption, Question } from '../../protocol/types.js';
 import type { Answer, SeenDialog } from '../tool.js';
 import type { Ask } from './hooks.js';
-import { describeCall } from './transcript.js';
+import { describeCall } from './rows.js';
 
 interface AskedQuestion {
   question: string;

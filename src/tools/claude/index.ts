@@ -6,7 +6,7 @@ import type { Opening, Tool } from '../tool.js';
 import { ClaudeDriver } from './driver.js';
 import { hookSettings } from './hooks.js';
 import { holders } from './registry.js';
-import { openTranscript } from './transcript.js';
+import { archive, openTranscript } from './transcript.js';
 import { normalise } from './typing.js';
 
 function openingArgs(opening: Opening): string[] {
@@ -45,5 +45,5 @@ export const claude: Tool = {
   },
 
   connect: (launch, seat) => new ClaudeDriver(launch, seat),
-  conversations: { open: openTranscript, holders, normalise, fork: 'copies' },
+  conversations: { open: openTranscript, holders, normalise, fork: 'copies', archive },
 };

@@ -1,0 +1,67 @@
+import { InvalidArgumentError } from 'commander';
+import type { Spend, Usage } from '../../../protocol/types.js';
+import { type Command, outcome } from '../../command.js';
+import { clip, type Style, table } from '../../style.js';
+import { completeIndex, FILTERS, type FilterOptions, filterOf } from './shared.js';
+
+const GROUPINGS = ['day', 'tool', 'model', 'project', 'session'] as const;
+const BAR_COLUMNS = 20;
+
+function grouping(text: string): string {
+  if (GROUPINGS.some((name) => name === text)) return text;
+  throw new InvalidArgumentError(`Give one of ${GROUPINGS.join(', ')}.`);
+}
+
+function short(count: number): string {
+  const [size, unit] = (
+    [
+      [1e9, 'G'],
+      [1e6, 'M'],
+      [1e3, 'k'],
+    ] as const
+  ).find(([least]) => count >= least) ?? [1, ''];
+  return unit ? `${(count / size).toFixed(1)}${unit}` : String(count);
+}
+
+const tokensOf = ({ input, output, cacheWrite, cacheRead }: Spend) => [input, output, cacheWrite, cacheRead];
+const sumOf = (spend: Spend) => tokensOf(spend).reduce((a, b) => a + b);
+const costOf = ({ costUsd, knownCostUsd }: Spend) =>
+  costUsd !== null ? `$${costUsd.toFixed(2)}` : knownCostUsd ? `>$${knownCostUsd.toFixed(2)}` : 'unknown';
+
+function chart({ rows, totals }: Usage, by: string, style: Style): string {
+  const most = rows.reduce((largest, row) => Math.max(largest, sumOf(row)), 1);
+  const figures = (spend: Spend) => [...tokensOf(spend).map(short), costOf(spend)].map((figure) => figure.padStart(9));
+  return table([
+    [by.toUpperCase(), ...['INPUT', 'OUTPUT', 'CACHE W', 'CACHE R', 'COST'].map((head) => head.padStart(9)), 'TOKENS'].map(
+      style.dim,
+    ),
+    ...rows.map((row) => [
+      row.title === undefined ? row.key || '(unknown)' : `${row.key} ${clip(row.title, 30)}`,
+      ...figures(row),
+      style.cyan('█'.repeat(Math.round((BAR_COLUMNS * sumOf(row)) / most)) || '▏'),
+    ]),
+    ['total', ...figures(totals)].map(style.bold),
+  ]);
+}
+
+export const historyUsage: Command<[], FilterOptions & { by?: (typeof GROUPINGS)[number] }> = {
+  usage: 'history usage',
+  summary: 'Sum tokens and cost, counting each model call once',
+  options: [[`--by <${GROUPINGS.join('|')}>`, 'default: day', grouping], ...FILTERS],
+  examples: ['history usage --since 30d', 'history usage --by model'],
+  async run(context, _args, { by = 'day', ...filter }) {
+    const timeZone = by === 'day' ? Intl.DateTimeFormat().resolvedOptions().timeZone : undefined;
+    const ask = () => context.client.call('history.usage', { ...filterOf(context, filter), by, timeZone });
+    const first = await ask();
+    // A part of a sum would mislead.
+    return outcome(first.index.complete ? first : await completeIndex(context).then(ask), {
+      text: (usage, style) => (usage.rows.length ? chart(usage, by, style) : ''),
+      note({ rows, unpricedModels, pricesAsOf }) {
+        const unpriced = unpricedModels.length
+          ? ` There is none for ${unpricedModels.join(', ')}: add it under [prices] in config.toml.`
+          : '';
+        return rows.length ? `List prices as of ${pricesAsOf}.${unpriced}` : 'No usage is recorded.';
+      },
+    });
+  },
+};

@@ -1,0 +1,241 @@
+// history.db: what has been read of each source, its searchable text, and its model calls. It is only a cache.
+import { createHash } from 'node:crypto';
+import { openCache, type Store } from '../store/store.js';
+import type { Cursor, Fact, Page, Source } from '../tools/archive.js';
+import { fold } from './words.js';
+
+/** Raise it whenever the schema, or what a reader makes of a record, changes: the index is then made again. */
+const VERSION = 1;
+
+const SCHEMA = `
+  CREATE TABLE sources (
+    id INTEGER PRIMARY KEY, ref TEXT NOT NULL UNIQUE, tool TEXT NOT NULL, root TEXT NOT NULL, path TEXT NOT NULL,
+    conversationId TEXT NOT NULL, grows INTEGER NOT NULL, aside INTEGER NOT NULL,
+    -- The source's size and time when it was last read to its end.
+    size INTEGER NOT NULL, modifiedAt REAL NOT NULL, cursor TEXT, witness TEXT, skipped INTEGER NOT NULL, passages INTEGER NOT NULL,
+    title TEXT, named INTEGER NOT NULL, opening TEXT, cwd TEXT, forkOf TEXT, startedAt INTEGER, updatedAt INTEGER
+  );
+  CREATE INDEX sources_by_time ON sources (updatedAt);
+  CREATE INDEX sources_by_conversation ON sources (conversationId);
+  CREATE INDEX sources_by_parent ON sources (forkOf) WHERE forkOf IS NOT NULL;
+  CREATE TABLE passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+  CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'ascii');
+  INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000);
+  -- Each call belongs to the first source in which it was seen. The others that hold it are its borrowers.
+  CREATE TABLE calls (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, input INTEGER, output INTEGER, cacheWrite INTEGER, cacheRead INTEGER);
+  CREATE TABLE borrowers (owner INTEGER, source INTEGER, PRIMARY KEY (owner, source)) WITHOUT ROWID;
+  CREATE INDEX borrowers_by_source ON borrowers (source);
+  CREATE TABLE usage (
+    source INTEGER, slot INTEGER, model TEXT, input INTEGER, output INTEGER, cacheWrite INTEGER, cacheRead INTEGER,
+    PRIMARY KEY (source, slot, model)
+  ) WITHOUT ROWID`;
+
+/** A passage's id is its source's times this, plus its number: a match gives its source with no join. */
+export const PASSAGES_PER_SOURCE = 2 ** 24;
+/** Usage is summed by the quarter hour, on which the day changes in every time zone. */
+export const SLOT_MS = 900_000;
+/** A turn is one passage, unless it is longer than this. */
+const PASSAGE_UNITS = 16_000;
+const OPENING_UNITS = 200;
+export const TOKENS = ['input', 'output', 'cacheWrite', 'cacheRead'] as const;
+
+export interface Indexed {
+  id: number;
+  ref: string;
+  tool: string;
+  root: string;
+  path: string;
+  conversationId: string;
+  grows: number;
+  aside: number;
+  size: number;
+  modifiedAt: number;
+  cursor: string | null;
+  /** A digest of bytes that have been read. If they differ now, the file was rewritten and not just added to. */
+  witness: string | null;
+  skipped: number;
+  passages: number;
+  title: string | null;
+  named: number;
+  /** The start of its first prompt. Without one it is not listed. */
+  opening: string | null;
+  cwd: string | null;
+  forkOf: string | null;
+  startedAt: number | null;
+  updatedAt: number | null;
+}
+
+/** One id can stand in two folders, so the ref also holds a digest of the path. */
+export const refOf = (tool: string, { conversationId, path }: Source) =>
+  `${tool}:${conversationId}:${createHash('sha256').update(path).digest('hex').slice(0, 8)}`;
+
+/** 52 bits from two cheap hashes: a cryptographic one for each of a million calls would show in the time of a scan. */
+function callKey(text: string): number {
+  let [high, low] = [0x811c9dc5, 0x9e3779b9];
+  for (let index = 0; index < text.length; index++) {
+    high = Math.imul(high ^ text.charCodeAt(index), 0x01000193);
+    low = Math.imul((low ^ (low >>> 15)) + text.charCodeAt(index), 0x2c1b3c6d);
+  }
+  return (high >>> 12) * 2 ** 32 + (low >>> 0);
+}
+
+const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
+
+function passagesOf(facts: Fact[]): string[] {
+  const passages: string[] = [];
+  for (const fact of facts) {
+    if (fact.kind !== 'prompt' && fact.kind !== 'reply' && fact.kind !== 'call' && fact.kind !== 'command') continue;
+    const open =
+      fact.kind === 'prompt' || (passages.at(-1)?.length ?? PASSAGE_UNITS) >= PASSAGE_UNITS ? undefined : passages.pop();
+    passages.push(open === undefined ? String(fact.text) : `${open}\n${fact.text}`);
+  }
+  // SQLite would store these as something else, and the words of a passage could then not be taken out again.
+  return passages.map((passage) => passage.toWellFormed().replaceAll('\0', ' '));
+}
+
+/** What a page adds to the description of its conversation. */
+function describe(indexed: Indexed, facts: Fact[]): void {
+  for (const fact of facts) {
+    if (fact.kind === 'about') {
+      indexed.cwd ??= textOrNull(fact.cwd);
+      indexed.forkOf ??= textOrNull(fact.forkOf);
+      if (textOrNull(fact.title) && (fact.named || !indexed.named))
+        [indexed.title, indexed.named] = [textOrNull(fact.title), Number(!!fact.named)];
+    } else if (fact.kind === 'prompt' || fact.kind === 'reply' || fact.kind === 'call') {
+      if (fact.kind === 'prompt')
+        indexed.opening ??= String(fact.text).replace(/\s+/g, ' ').trim().slice(0, OPENING_UNITS).toWellFormed();
+      if (!(fact.at > 0)) continue;
+      indexed.startedAt = Math.min(indexed.startedAt ?? fact.at, fact.at);
+      indexed.updatedAt = Math.max(indexed.updatedAt ?? 0, fact.at);
+    }
+  }
+}
+
+export class Catalog {
+  readonly store: Store;
+
+  constructor(path: string) {
+    this.store = openCache(path, SCHEMA, VERSION);
+  }
+
+  /** The source's row, made if it has none. */
+  entryFor(tool: string, root: string, source: Source): Indexed {
+    const ref = refOf(tool, source);
+    this.store.run(
+      `INSERT OR IGNORE INTO sources (ref, tool, root, path, conversationId, grows, aside, size, modifiedAt, skipped, passages, named)
+       VALUES (?, ?, ?, ?, ?, ?, ?, -1, 0, 0, 0, 0)`,
+      ...[ref, tool, root, source.path, source.conversationId, Number(source.grows), Number(source.aside ?? false)],
+    );
+    return this.store.get<Indexed>('SELECT * FROM sources WHERE ref = ?', ref) as Indexed;
+  }
+
+  cursorOf({ cursor }: Indexed): Cursor | undefined {
+    return cursor === null ? undefined : JSON.parse(cursor);
+  }
+
+  /** Takes in one page. `indexed` is changed to match. */
+  add(indexed: Indexed, source: Source, { facts, cursor, skipped, more }: Page, witness: string | null): void {
+    const { store } = this;
+    for (const text of indexed.aside ? [] : passagesOf(facts)) {
+      const id = indexed.id * PASSAGES_PER_SOURCE + indexed.passages++;
+      store.run('INSERT INTO passages VALUES (?, ?)', id, text);
+      store.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, fold(text));
+    }
+    this.count(indexed, facts, source.modifiedAt);
+    describe(indexed, facts);
+    if (!more) indexed.updatedAt ??= Math.round(source.modifiedAt);
+    Object.assign(indexed, { cursor: JSON.stringify(cursor), witness, skipped: indexed.skipped + skipped });
+    Object.assign(indexed, more ? { size: -1 } : { size: source.size, modifiedAt: source.modifiedAt });
+    const columns = [
+      'size',
+      'modifiedAt',
+      'cursor',
+      'witness',
+      'skipped',
+      'passages',
+      'title',
+      'named',
+      'opening',
+      'cwd',
+      'forkOf',
+      'startedAt',
+      'updatedAt',
+    ] as const;
+    store.run(
+      `UPDATE sources SET ${columns.map((column) => `${column} = ?`)} WHERE id = ?`,
+      ...columns.map((column) => indexed[column]),
+      indexed.id,
+    );
+  }
+
+  /** Counts each call once, at the highest figures that its own source gives for it. */
+  private count({ id: source, tool }: Indexed, facts: Fact[], undatedAt: number): void {
+    const { store } = this;
+    const calls = new Map<string, Extract<Fact, { kind: 'usage' }>>();
+    for (const fact of facts) {
+      if (fact.kind !== 'usage') continue;
+      const call = calls.get(fact.id);
+      if (call) for (const kind of TOKENS) call[kind] = Math.max(call[kind], fact[kind]);
+      else calls.set(fact.id, fact);
+    }
+    const sums = new Map<string, { slot: number; model: string; tokens: number[] }>();
+    for (const call of calls.values()) {
+      const key = callKey(`${tool} ${call.id}`);
+      let added = TOKENS.map((kind) => call[kind]);
+      if (!store.run('INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?)', key, source, ...added)) {
+        const known = store.get<typeof call & { source: number }>('SELECT * FROM calls WHERE id = ?', key);
+        if (known?.source !== source) {
+          store.run('INSERT OR IGNORE INTO borrowers VALUES (?, ?)', known?.source ?? 0, source);
+          continue;
+        }
+        added = TOKENS.map((kind) => Math.max(0, call[kind] - known[kind]));
+        store.run(
+          'REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)',
+          key,
+          source,
+          ...TOKENS.map((kind) => Math.max(call[kind], known[kind])),
+        );
+      }
+      const [slot, model] = [Math.floor((call.at || undatedAt) / SLOT_MS), String(call.model)];
+      const before = sums.get(`${slot} ${model}`)?.tokens;
+      sums.set(`${slot} ${model}`, { slot, model, tokens: added.map((count, n) => count + (before?.[n] ?? 0)) });
+    }
+    const sum = TOKENS.map((kind) => `${kind} = ${kind} + excluded.${kind}`);
+    for (const { slot, model, tokens } of sums.values()) {
+      store.run(
+        `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET ${sum}`,
+        source,
+        slot,
+        model,
+        ...tokens,
+      );
+    }
+  }
+
+  /** Takes out all that came from these sources. Returns whether others must now be read again, for the calls that they shared. */
+  remove(ids: number[]): boolean {
+    if (!ids.length) return false;
+    const { store } = this;
+    for (const id of ids) {
+      const range = [id * PASSAGES_PER_SOURCE, (id + 1) * PASSAGES_PER_SOURCE - 1];
+      const batch = () =>
+        store.all<{ id: number; text: string }>('SELECT * FROM passages WHERE id BETWEEN ? AND ? LIMIT 100', ...range);
+      for (let passages = batch(); passages.length; passages = batch()) {
+        for (const passage of passages) {
+          store.run("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", passage.id, fold(passage.text));
+          store.run('DELETE FROM passages WHERE id = ?', passage.id);
+        }
+      }
+    }
+    const among = 'IN (SELECT value FROM json_each(?))';
+    const list = JSON.stringify(ids);
+    for (const rows of ['calls WHERE source', 'usage WHERE source', 'borrowers WHERE source', 'sources WHERE id'])
+      store.run(`DELETE FROM ${rows} ${among}`, list);
+    const orphaned = store.run(
+      `UPDATE sources SET size = -1, witness = 'stale' WHERE id IN (SELECT source FROM borrowers WHERE owner ${among})`,
+      list,
+    );
+    store.run(`DELETE FROM borrowers WHERE owner ${among}`, list);
+    return orphaned > 0;
+  }
+}

@@ -1,0 +1,191 @@
+// Keeps the catalog up with the tools' stores, in short steps that each commit, so that it can be killed at any moment.
+import { createHash } from 'node:crypto';
+import { closeSync, type FSWatcher, openSync, readSync, watch } from 'node:fs';
+import { dirname } from 'node:path';
+import { systemCode } from '../protocol/errors.js';
+import type { IndexStatus } from '../protocol/types.js';
+import type { Source } from '../tools/archive.js';
+import { archiveOf } from '../tools/index.js';
+import { createWalk } from '../tools/walk.js';
+import type { Catalog, Indexed } from './catalog.js';
+
+export interface Root {
+  tool: string;
+  /** A config folder of that tool. */
+  dir: string;
+}
+
+/** Long enough that commits cost little, and short enough that a query hardly waits. */
+const STEP_MS = 250;
+/** While files keep changing, they are listed no more often than this. */
+const SCAN_EVERY_MS = 1000;
+const WITNESS_BYTES = 256;
+const MAX_REPORTED_PATHS = 100;
+
+/** A digest of a file's start, and of the bytes just before a position. */
+function witnessOf(path: string, position: number): string {
+  const file = openSync(path, 'r');
+  try {
+    const hash = createHash('sha1');
+    const bytes = Buffer.alloc(Math.min(WITNESS_BYTES, position));
+    for (const from of [0, position - bytes.length]) hash.update(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)));
+    return hash.digest('base64').slice(0, 12);
+  } finally {
+    closeSync(file);
+  }
+}
+
+type Job = { root: Root; source: Source; indexed?: Indexed; unread: number };
+
+export class Indexer {
+  private roots = '';
+  private scannedAt = 0;
+  private changed = true;
+  private readonly watchers = new Map<string, FSWatcher>();
+  /** The last is next. */
+  private jobs: Job[] = [];
+  private bytes = { total: 0, unread: 0 };
+  private problems = new Map<string, string>();
+  private counts: { conversations: number; lines: number } | undefined;
+
+  constructor(private readonly catalog: Catalog) {}
+
+  get busy(): boolean {
+    return this.jobs.length > 0;
+  }
+
+  get status(): IndexStatus {
+    this.counts ??= this.catalog.store.get(
+      'SELECT total(opening IS NOT NULL AND NOT aside) AS conversations, total(skipped) AS lines FROM sources',
+    );
+    const { conversations = 0, lines = 0 } = this.counts ?? {};
+    const paths = [...this.problems].slice(0, MAX_REPORTED_PATHS).map(([path, why]) => ({ path, why }));
+    const { total, unread } = this.bytes;
+    return {
+      complete: !this.busy,
+      bytesRead: this.busy ? total - unread : total,
+      bytesTotal: total,
+      conversations,
+      skipped: { lines, paths },
+    };
+  }
+
+  /** Lists the stores again if they may have changed. */
+  refresh(roots: Root[], force = false): void {
+    const due = this.changed && !this.busy && Date.now() - this.scannedAt >= SCAN_EVERY_MS;
+    if (force || due || this.roots !== JSON.stringify(roots)) this.scan(roots);
+  }
+
+  private watch(dir: string): void {
+    if (this.watchers.has(dir)) return;
+    const note = () => {
+      this.changed = true;
+      // One notice is enough until the next scan, which watches the folder afresh.
+      this.watchers.get(dir)?.close();
+      this.watchers.delete(dir);
+    };
+    try {
+      this.watchers.set(dir, watch(dir, { persistent: false }, note).on('error', note));
+    } catch (error) {
+      if (['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '')) this.watch(dirname(dir));
+      else this.changed = true;
+    }
+  }
+
+  private scan(roots: Root[]): void {
+    const { store } = this.catalog;
+    [this.roots, this.changed, this.problems, this.counts] = [JSON.stringify(roots), false, new Map(), undefined];
+    const walk = createWalk({ folder: (dir) => this.watch(dir), problem: (path, error) => this.note(path, error) });
+    type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt'>;
+    const keyOf = ({ path, conversationId }: Known | Source) => `${path}\0${conversationId}`;
+    const unseen = new Map(
+      store.all<Known>('SELECT id, path, conversationId, size, modifiedAt FROM sources').map((row) => [keyOf(row), row]),
+    );
+    [this.jobs, this.bytes] = [[], { total: 0, unread: 0 }];
+    for (const root of roots) {
+      for (const source of walk.attempt(root.dir, () => archiveOf(root.tool).list(root.dir, walk)) ?? []) {
+        const known = unseen.get(keyOf(source));
+        unseen.delete(keyOf(source));
+        this.bytes.total += source.size;
+        if (known?.size === source.size && known.modifiedAt === source.modifiedAt) continue;
+        this.jobs.push({ root, source, unread: source.size });
+        this.bytes.unread += source.size;
+      }
+    }
+    // Oldest first, so that a call belongs to the parent and not to its fork.
+    this.jobs.sort((a, b) => b.source.bornAt - a.source.bornAt);
+    this.scannedAt = Date.now();
+
+    // What is only out of reach keeps its rows.
+    const hidden = (path: string) => [...this.problems.keys()].some((bad) => path === bad || path.startsWith(`${bad}/`));
+    const vanished = [...unseen.values()].filter(({ path }) => !hidden(path)).map(({ id }) => id);
+    if (!vanished.length) return;
+    let orphaned = false;
+    store.transaction(() => {
+      orphaned = this.catalog.remove(vanished);
+    });
+    store.checkpoint();
+    if (orphaned) this.scan(roots);
+  }
+
+  private note(path: string, error: unknown): void {
+    this.problems.set(path, systemCode(error) ?? (error as Error).name);
+  }
+
+  /** Reads for a moment. */
+  step(): void {
+    const until = Date.now() + STEP_MS;
+    let orphaned = false;
+    this.counts = undefined;
+    this.catalog.store.transaction(() => {
+      for (let job = this.jobs.at(-1); job && Date.now() < until; job = this.jobs.at(-1)) {
+        if (!job.indexed) orphaned = this.begin(job) || orphaned;
+        const read = this.readPage(job);
+        this.bytes.unread -= job.unread - (read ?? 0);
+        if (read === undefined) this.jobs.pop();
+        else job.unread = read;
+      }
+    });
+    if (orphaned) this.scan(JSON.parse(this.roots));
+    if (!this.busy && this.bytes.total > 0) this.catalog.store.checkpoint();
+  }
+
+  /** Finds the source's row, and starts it afresh unless the source has only grown. */
+  private begin(job: Job): boolean {
+    const { root, source } = job;
+    const entry = () => this.catalog.entryFor(root.tool, root.dir, source);
+    job.indexed = entry();
+    const cursor = this.catalog.cursorOf(job.indexed);
+    if (!cursor) return false;
+    const grown = source.grows && source.size !== job.indexed.size;
+    if (grown && this.attempt(source, () => witnessOf(source.path, cursor.position)) === job.indexed.witness) return false;
+    const orphaned = this.catalog.remove([job.indexed.id]);
+    job.indexed = entry();
+    return orphaned;
+  }
+
+  private attempt<T>({ path }: Source, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (systemCode(error) !== 'ENOENT') this.note(path, error);
+      return undefined;
+    }
+  }
+
+  /** Returns how many bytes of the source are left, or undefined if it is done. */
+  private readPage({ root, source, indexed }: Job): number | undefined {
+    if (!indexed) return undefined;
+    const read = this.attempt(source, () => {
+      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { withOutput: false });
+      return { page, witness: source.grows ? witnessOf(source.path, page.cursor.position) : null };
+    });
+    if (!read) return undefined;
+    this.catalog.add(indexed, source, read.page, read.witness);
+    return read.page.more ? Math.max(0, source.size - read.page.cursor.position) : undefined;
+  }
+
+  close(): void {
+    for (const watcher of this.watchers.values()) watcher.close();
+  }
+}
