@@ -7,15 +7,16 @@ import { localClient } from '../src/client/socket.js';
 import { script } from '../src/terminal/control.js';
 import { bracketed, KEY } from '../src/terminal/keys.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
+import { quantile } from './quantile.js';
 
-export const ROUNDS = 30;
+const ROUNDS = 30;
 const WARM_UP_ROUNDS = 3;
 /** Each sample starts from a tool that has finished drawing its last turn. */
 const QUIET_MS = 400;
 const ARRIVAL_DEADLINE_MS = 30_000;
 
 /** In milliseconds, for each way. */
-export async function sendToModel(tool: string): Promise<{ bare: number[]; send: number[] }> {
+async function sendToModel(tool: string): Promise<{ bare: number[]; send: number[] }> {
   const sandbox = await openSandbox([tool]);
   const client = localClient({ env: sandbox.env, start: false });
   try {
@@ -62,4 +63,15 @@ export async function sendToModel(tool: string): Promise<{ bare: number[]; send:
     client.close();
     await sandbox.close();
   }
+}
+
+export async function benchSend(tools: string[]): Promise<void> {
+  const spread = (times: number[]) => `${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.9).toFixed(0)})`;
+  console.log(`Send to model: the median of ${ROUNDS} prompts, and the 90th percentile\n`);
+  console.log('| Tool | Bare paste | `chat.send` | Ratio |\n| --- | --- | --- | --- |');
+  for (const tool of tools) {
+    const { bare, send } = await sendToModel(tool);
+    console.log(`| ${tool} | ${spread(bare)} | ${spread(send)} | ${(quantile(send, 0.5) / quantile(bare, 0.5)).toFixed(2)} |`);
+  }
+  console.log();
 }

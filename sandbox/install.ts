@@ -1,18 +1,16 @@
-// Installs the pinned release of a tool on demand, into a cache outside the package.
-// If SIGNALBOX_LATEST_TOOLS names a folder, the newest release goes there instead.
+// Installs pinned releases on demand, into a cache outside the package.
+// If SIGNALBOX_LATEST_TOOLS names a folder, each tool's newest release goes there instead.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { toolNamed } from '../src/tools/index.js';
 
-/** Returns the path of its executable. */
-export function installTool(name: string): string {
-  const tool = toolNamed(name);
-  const { SIGNALBOX_LATEST_TOOLS: latest, XDG_CACHE_HOME } = process.env;
-  const cache = latest ?? join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'signalbox/tools');
-  const [id = '', version] = [tool.release?.package, latest ? 'latest' : tool.release?.version];
-  const dir = join(cache, `${name}-${version}`);
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'signalbox/tools');
+
+/** Returns the path of the program. */
+export function installPackage(program: string, id: string, version: string, cache = CACHE): string {
+  const dir = join(cache, `${program}-${version}`);
   if (!existsSync(dir)) {
     console.error(`Installing ${id} ${version} into ${dir}`);
     mkdirSync(cache, { recursive: true });
@@ -31,5 +29,12 @@ export function installTool(name: string): string {
       rmSync(partial, { recursive: true, force: true });
     }
   }
-  return join(dir, 'node_modules/.bin', tool.executable({}));
+  return join(dir, 'node_modules/.bin', program);
+}
+
+export function installTool(name: string): string {
+  const tool = toolNamed(name);
+  const { package: id = '', version = '' } = tool.release ?? {};
+  const latest = process.env.SIGNALBOX_LATEST_TOOLS;
+  return installPackage(tool.executable({}), id, latest ? 'latest' : version, latest);
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { openCache, type Store } from '../store/store.js';
 import type { Cursor, Fact, Page, Source } from '../tools/archive.js';
+import { countCalls } from './calls.js';
 import { fold } from './words.js';
 
 /** Raise it whenever the schema, or what a reader makes of a record, changes: the index is then made again. */
@@ -20,9 +21,9 @@ const SCHEMA = `
   CREATE INDEX sources_by_parent ON sources (forkOf) WHERE forkOf IS NOT NULL;
   CREATE TABLE passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
   CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'ascii');
-  INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000);
+  INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 32);
   -- Each call belongs to the first source in which it was seen. The others that hold it are its borrowers.
-  CREATE TABLE calls (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, input INTEGER, output INTEGER, cacheWrite INTEGER, cacheRead INTEGER);
+  CREATE TABLE calls (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, tokens TEXT NOT NULL);
   CREATE TABLE borrowers (owner INTEGER, source INTEGER, PRIMARY KEY (owner, source)) WITHOUT ROWID;
   CREATE INDEX borrowers_by_source ON borrowers (source);
   CREATE TABLE usage (
@@ -32,12 +33,9 @@ const SCHEMA = `
 
 /** A passage's id is its source's times this, plus its number: a match gives its source with no join. */
 export const PASSAGES_PER_SOURCE = 2 ** 24;
-/** Usage is summed by the quarter hour, on which the day changes in every time zone. */
-export const SLOT_MS = 900_000;
 /** A turn is one passage, unless it is longer than this. */
 const PASSAGE_UNITS = 16_000;
 const OPENING_UNITS = 200;
-export const TOKENS = ['input', 'output', 'cacheWrite', 'cacheRead'] as const;
 
 export interface Indexed {
   id: number;
@@ -68,16 +66,6 @@ export interface Indexed {
 /** One id can stand in two folders, so the ref also holds a digest of the path. */
 export const refOf = (tool: string, { conversationId, path }: Source) =>
   `${tool}:${conversationId}:${createHash('sha256').update(path).digest('hex').slice(0, 8)}`;
-
-/** 52 bits from two cheap hashes: a cryptographic one for each of a million calls would show in the time of a scan. */
-function callKey(text: string): number {
-  let [high, low] = [0x811c9dc5, 0x9e3779b9];
-  for (let index = 0; index < text.length; index++) {
-    high = Math.imul(high ^ text.charCodeAt(index), 0x01000193);
-    low = Math.imul((low ^ (low >>> 15)) + text.charCodeAt(index), 0x2c1b3c6d);
-  }
-  return (high >>> 12) * 2 ** 32 + (low >>> 0);
-}
 
 const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
 
@@ -113,9 +101,27 @@ function describe(indexed: Indexed, facts: Fact[]): void {
 
 export class Catalog {
   readonly store: Store;
+  private readonly unworded = new Map<number, string>();
+  private beganAt: number | undefined;
 
   constructor(path: string) {
     this.store = openCache(path, SCHEMA, VERSION);
+  }
+
+  /** Begins a batch of changes, unless one is open. It may stay open between steps. Returns its age in milliseconds. */
+  begin(): number {
+    if (this.beganAt === undefined) this.store.run('BEGIN IMMEDIATE');
+    this.beganAt ??= Date.now();
+    return Date.now() - this.beganAt;
+  }
+
+  /** The words go in together at the end: FTS5 writes a segment whenever another statement comes between. */
+  commit(): void {
+    if (this.beganAt === undefined) return;
+    for (const [id, text] of this.unworded) this.store.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, fold(text));
+    this.store.run('COMMIT');
+    this.unworded.clear();
+    this.beganAt = undefined;
   }
 
   /** The source's row, made if it has none. */
@@ -133,15 +139,15 @@ export class Catalog {
     return cursor === null ? undefined : JSON.parse(cursor);
   }
 
-  /** Takes in one page. `indexed` is changed to match. */
+  /** Takes in one page, within a batch. `indexed` is changed to match. */
   add(indexed: Indexed, source: Source, { facts, cursor, skipped, more }: Page, witness: string | null): void {
     const { store } = this;
     for (const text of indexed.aside ? [] : passagesOf(facts)) {
       const id = indexed.id * PASSAGES_PER_SOURCE + indexed.passages++;
       store.run('INSERT INTO passages VALUES (?, ?)', id, text);
-      store.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, fold(text));
+      this.unworded.set(id, text);
     }
-    this.count(indexed, facts, source.modifiedAt);
+    countCalls(store, indexed, facts, source.modifiedAt);
     describe(indexed, facts);
     if (!more) indexed.updatedAt ??= Math.round(source.modifiedAt);
     Object.assign(indexed, { cursor: JSON.stringify(cursor), witness, skipped: indexed.skipped + skipped });
@@ -166,50 +172,6 @@ export class Catalog {
       ...columns.map((column) => indexed[column]),
       indexed.id,
     );
-  }
-
-  /** Counts each call once, at the highest figures that its own source gives for it. */
-  private count({ id: source, tool }: Indexed, facts: Fact[], undatedAt: number): void {
-    const { store } = this;
-    const calls = new Map<string, Extract<Fact, { kind: 'usage' }>>();
-    for (const fact of facts) {
-      if (fact.kind !== 'usage') continue;
-      const call = calls.get(fact.id);
-      if (call) for (const kind of TOKENS) call[kind] = Math.max(call[kind], fact[kind]);
-      else calls.set(fact.id, fact);
-    }
-    const sums = new Map<string, { slot: number; model: string; tokens: number[] }>();
-    for (const call of calls.values()) {
-      const key = callKey(`${tool} ${call.id}`);
-      let added = TOKENS.map((kind) => call[kind]);
-      if (!store.run('INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?)', key, source, ...added)) {
-        const known = store.get<typeof call & { source: number }>('SELECT * FROM calls WHERE id = ?', key);
-        if (known?.source !== source) {
-          store.run('INSERT OR IGNORE INTO borrowers VALUES (?, ?)', known?.source ?? 0, source);
-          continue;
-        }
-        added = TOKENS.map((kind) => Math.max(0, call[kind] - known[kind]));
-        store.run(
-          'REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)',
-          key,
-          source,
-          ...TOKENS.map((kind) => Math.max(call[kind], known[kind])),
-        );
-      }
-      const [slot, model] = [Math.floor((call.at || undatedAt) / SLOT_MS), String(call.model)];
-      const before = sums.get(`${slot} ${model}`)?.tokens;
-      sums.set(`${slot} ${model}`, { slot, model, tokens: added.map((count, n) => count + (before?.[n] ?? 0)) });
-    }
-    const sum = TOKENS.map((kind) => `${kind} = ${kind} + excluded.${kind}`);
-    for (const { slot, model, tokens } of sums.values()) {
-      store.run(
-        `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET ${sum}`,
-        source,
-        slot,
-        model,
-        ...tokens,
-      );
-    }
   }
 
   /** Takes out all that came from these sources. Returns whether others must now be read again, for the calls that they shared. */

@@ -1,4 +1,4 @@
-// Keeps the catalog up with the tools' stores, in short steps that each commit, so that it can be killed at any moment.
+// Keeps the catalog up with the tools' stores, in short steps and batches, so that it can be killed at any moment.
 import { createHash } from 'node:crypto';
 import { closeSync, type FSWatcher, openSync, readSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
@@ -15,8 +15,10 @@ export interface Root {
   dir: string;
 }
 
-/** Long enough that commits cost little, and short enough that a query hardly waits. */
-const STEP_MS = 250;
+/** A query waits for one step at most. */
+const STEP_MS = 50;
+/** The most work that a kill can lose. Each commit rewrites much of the table of calls. */
+const BATCH_MS = 1500;
 /** While files keep changing, they are listed no more often than this. */
 const SCAN_EVERY_MS = 1000;
 const WITNESS_BYTES = 256;
@@ -94,6 +96,7 @@ export class Indexer {
 
   private scan(roots: Root[]): void {
     const { store } = this.catalog;
+    this.catalog.commit();
     [this.roots, this.changed, this.problems, this.counts] = [JSON.stringify(roots), false, new Map(), undefined];
     const walk = createWalk({ folder: (dir) => this.watch(dir), problem: (path, error) => this.note(path, error) });
     type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt'>;
@@ -120,10 +123,9 @@ export class Indexer {
     const hidden = (path: string) => [...this.problems.keys()].some((bad) => path === bad || path.startsWith(`${bad}/`));
     const vanished = [...unseen.values()].filter(({ path }) => !hidden(path)).map(({ id }) => id);
     if (!vanished.length) return;
-    let orphaned = false;
-    store.transaction(() => {
-      orphaned = this.catalog.remove(vanished);
-    });
+    this.catalog.begin();
+    const orphaned = this.catalog.remove(vanished);
+    this.catalog.commit();
     store.checkpoint();
     if (orphaned) this.scan(roots);
   }
@@ -134,23 +136,22 @@ export class Indexer {
 
   /** Reads for a moment. */
   step(): void {
+    const { catalog } = this;
     const until = Date.now() + STEP_MS;
-    let orphaned = false;
     this.counts = undefined;
-    this.catalog.store.transaction(() => {
-      for (let job = this.jobs.at(-1); job && Date.now() < until; job = this.jobs.at(-1)) {
-        if (!job.indexed) orphaned = this.begin(job) || orphaned;
-        const read = this.readPage(job);
-        this.bytes.unread -= job.unread - (read ?? 0);
-        if (read === undefined) this.jobs.pop();
-        else job.unread = read;
-      }
-    });
-    if (orphaned) this.scan(JSON.parse(this.roots));
-    if (!this.busy && this.bytes.total > 0) this.catalog.store.checkpoint();
+    const batchMs = catalog.begin();
+    for (let job = this.jobs.at(-1); job && Date.now() < until; job = this.jobs.at(-1)) {
+      if (!job.indexed && this.begin(job)) return this.scan(JSON.parse(this.roots));
+      const left = this.readPage(job);
+      this.bytes.unread -= job.unread - (left ?? 0);
+      if (left === undefined) this.jobs.pop();
+      else job.unread = left;
+    }
+    if (!this.busy || batchMs > BATCH_MS) catalog.commit();
+    if (!this.busy) catalog.store.checkpoint();
   }
 
-  /** Finds the source's row, and starts it afresh unless the source has only grown. */
+  /** Finds the source's row, and starts it afresh unless the source has only grown. Returns whether others are now stale. */
   private begin(job: Job): boolean {
     const { root, source } = job;
     const entry = () => this.catalog.entryFor(root.tool, root.dir, source);

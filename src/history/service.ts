@@ -53,65 +53,80 @@ export interface Request {
   waitMs?: number | undefined;
 }
 
+/** An open index. `work` settles when it has caught up. */
+interface Open {
+  catalog: Catalog;
+  indexer: Indexer;
+  work?: Promise<void> | undefined;
+  behindSince: number;
+}
+
 export class Service {
-  private parts: { catalog: Catalog; indexer: Indexer } | undefined;
-  /** Settles when the index has caught up. */
-  private work: Promise<void> | undefined;
-  private behindSince = 0;
+  private open: Open | undefined;
 
   constructor(private readonly path: string) {}
 
   get busy(): boolean {
-    return this.work !== undefined;
+    return this.open?.work !== undefined;
   }
 
-  close(checkpoint = true): void {
-    this.parts?.indexer.close();
-    this.parts?.catalog.store.close({ checkpoint });
-    this.parts = undefined;
+  /** What was not committed is dropped, and with it all that the indexer remembers. */
+  close(): void {
+    this.open?.indexer.close();
+    this.open?.catalog.store.close({ checkpoint: false });
+    this.open = undefined;
   }
 
-  private async catchUp(indexer: Indexer): Promise<void> {
-    this.behindSince = Date.now();
+  private async catchUp(open: Open): Promise<void> {
+    open.behindSince = Date.now();
     try {
-      for (await yieldTurn(); indexer === this.parts?.indexer && indexer.busy; await yieldTurn()) indexer.step();
+      for (await yieldTurn(); open === this.open && open.indexer.busy; await yieldTurn()) open.indexer.step();
     } catch (error) {
-      // The step was rolled back, so what the indexer remembers no longer holds.
-      this.close(false);
+      this.fail(error);
       throw error;
     } finally {
-      this.work = undefined;
+      open.work = undefined;
     }
   }
 
-  private async attempt({ name, args, roots, rescan, waitMs }: Request): Promise<{ result: unknown; index: IndexStatus }> {
-    if (!existsSync(this.path)) this.close(false);
-    if (!this.parts) {
-      const catalog = new Catalog(this.path);
-      this.parts = { catalog, indexer: new Indexer(catalog) };
+  private fail(error: unknown): void {
+    this.close();
+    if (isDamage(error)) deleteCache(this.path);
+  }
+
+  private guarded<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      this.fail(error);
+      throw error;
     }
-    const { catalog, indexer } = this.parts;
-    indexer.refresh(roots, rescan === 'now' || (rescan === 'if-idle' && !indexer.busy));
+  }
+
+  private async attempt(request: Request): Promise<{ result: unknown; index: IndexStatus }> {
+    const { name, args, roots, rescan, waitMs } = request;
+    if (!existsSync(this.path)) this.close();
+    if (!this.open) {
+      const catalog = new Catalog(this.path);
+      this.open = { catalog, indexer: new Indexer(catalog), behindSince: 0 };
+    }
+    const { open } = this;
+    const { catalog, indexer } = open;
+    this.guarded(() => indexer.refresh(roots, rescan === 'now' || (rescan === 'if-idle' && !indexer.busy)));
     if (indexer.busy) {
-      this.work ??= this.catchUp(indexer);
-      const { work } = this;
+      open.work ??= this.catchUp(open);
       await new Promise((resolve, reject) => {
-        const timer = setTimeout(resolve, waitMs ?? this.behindSince + CATCH_UP_MS - Date.now());
-        work.then(resolve, reject).finally(() => clearTimeout(timer));
+        const timer = setTimeout(resolve, waitMs ?? open.behindSince + CATCH_UP_MS - Date.now());
+        open.work?.then(resolve, reject).finally(() => clearTimeout(timer));
       });
     }
-    if (catalog !== this.parts?.catalog) return this.attempt({ name, args, roots, rescan, waitMs });
-    return { result: (operations(catalog)[name] as (...given: unknown[]) => unknown)(...args), index: indexer.status };
+    if (open !== this.open) return this.attempt(request);
+    const operation = operations(catalog)[name] as (...given: unknown[]) => unknown;
+    return this.guarded(() => ({ result: operation(...args), index: indexer.status }));
   }
 
-  async serve(request: Request): Promise<{ result: unknown; index: IndexStatus }> {
-    try {
-      return await this.attempt(request);
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-      this.close(false);
-      deleteCache(this.path);
-      return this.attempt(request);
-    }
+  /** An index that turns out to be damaged has been deleted by then, and is made again. */
+  serve(request: Request): Promise<{ result: unknown; index: IndexStatus }> {
+    return this.attempt(request).catch((error) => (isDamage(error) ? this.attempt(request) : Promise.reject(error)));
   }
 }

@@ -2,7 +2,7 @@
 import type { Spend, Tokens, Usage } from '../protocol/types.js';
 import type { Store } from '../store/store.js';
 import { PRICES_AS_OF, type Prices, pricer } from '../tools/prices.js';
-import { SLOT_MS, TOKENS } from './catalog.js';
+import { SLOT_MS, TOKENS } from './calls.js';
 import type { Filter } from './queries.js';
 
 export type Grouping = 'day' | 'tool' | 'model' | 'project' | 'session';

@@ -1,0 +1,170 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { writeCorpus } from '../bench/corpus.js';
+import { gone, openBox, withSession } from './support/box.js';
+
+/** Stores a conversation as Claude Code would, and returns its id. */
+function store(box, text, { dir = join(box.home, '.claude'), cwd = '/srv/app', day = '2026-03-01', rows = [] } = {}) {
+  const id = randomUUID();
+  const lines = [{ type: 'user', message: { role: 'user', content: text } }, ...rows];
+  box.write(
+    join(dir, 'projects/p', `${id}.jsonl`),
+    lines.map((row) => `${JSON.stringify({ ...row, cwd, timestamp: `${day}T12:00:00Z` })}\n`).join(''),
+  );
+  return id;
+}
+
+const titles = async (box, ...args) => (await box.ok('history', ...args)).rows.map(({ title }) => title);
+
+test('ls and search are ordered, paged and filtered', async () => {
+  const box = await openBox([]);
+  store(box, 'fix fix fix', { day: '2026-03-01', cwd: '/srv/app/sub' });
+  store(box, 'a fix among a good many other words', { day: '2026-03-02', cwd: '/srv/application' });
+  store(box, 'unrelated', {
+    day: '2026-03-03',
+    rows: [
+      { type: 'custom-title', customTitle: 'Mine' },
+      { type: 'ai-title', aiTitle: 'Made' },
+    ],
+  });
+  const [often, once] = ['fix fix fix', 'a fix among a good many other words'];
+  expect(await titles(box, 'ls')).toEqual(['Mine', once, often]);
+  expect(await box.ok('history', 'ls', '--limit', '1', '--offset', '1')).toMatchObject({
+    rows: [{ title: once }],
+    next: 2,
+    hostErrors: [],
+  });
+  expect(await titles(box, 'ls', '--cwd', '/srv/app')).toEqual(['Mine', often]);
+  expect(await titles(box, 'ls', '--since', '2026-03-02', '--until', '2026-03-02')).toEqual([once]);
+  expect(await titles(box, 'ls', '--tool', 'shell')).toEqual([]);
+  expect(await titles(box, 'search', 'FIX')).toEqual([often, once]);
+  expect(await titles(box, 'search', 'fix', '--order', 'newest')).toEqual([once, often]);
+  expect(await titles(box, 'search', 'fix', '"other', 'words')).toEqual([once]);
+  await box.fails('usage', 'history', 'ls', '--since', '2026-02-30');
+  await box.fails('host-not-found', 'history', 'ls', '--host', 'other');
+});
+
+test("stores are read where the caller's environment, a session or the config puts them", async () => {
+  const box = await openBox();
+  const [callers, sessions, configured] = ['callers', 'sessions', 'configured'].map((name) => {
+    store(box, name, { dir: join(box.home, name) });
+    return join(box.home, name);
+  });
+  expect(await titles(box, 'ls')).toEqual([]);
+  box.configure(`[history]\nclaude = ["~/configured"]`);
+  renameSync(join(box.home, '.claude.json'), join(sessions, '.claude.json'));
+  await box.ok('new', 'a', '--env', `CLAUDE_CONFIG_DIR=${sessions}`);
+  symlinkSync(configured, join(box.home, 'alias'));
+  await titles(box, 'ls', { env: { CLAUDE_CONFIG_DIR: join(box.home, 'alias') } });
+  expect((await titles(box, 'ls', { env: { CLAUDE_CONFIG_DIR: callers } })).sort()).toEqual([
+    'callers',
+    'configured',
+    'sessions',
+  ]);
+
+  await box.ask('a', 'in its own store');
+  const { conversationId } = await box.status('a');
+  await box.ok('rm', 'a');
+  await box.ok('history', 'resume', conversationId, 'b');
+  expect((await box.ask('b', 'again')).history).toEqual(['in its own store']);
+});
+
+test("show and export keep a person's text as text, and never show an error's headers", async () => {
+  const box = await openBox([]);
+  const long = Array.from({ length: 300 }, (_, n) => ({ type: 'user', message: { content: `${n} ${'x'.repeat(10_000)}` } }));
+  const id = store(box, '# <b>one</b>\n```\n\x1b[2J', {
+    rows: [{ type: 'system', subtype: 'api_error', error: { headers: { cookie: 'crumb' } } }, ...long],
+  });
+  const { messages, title } = await box.ok('history', 'export', id);
+  expect([messages.length, title]).toEqual([301, '# <b>one</b> ``` \x1b[2J']);
+  const markdown = (await box.run(['history', 'export', id])).stdout;
+  expect(markdown).toMatch(/^# \\# \\<b\\>one/);
+  expect(markdown).toContain('````\n# <b>one</b>\n```\n\\u001b[2J\n````');
+  expect(markdown + (await box.run(['history', 'show', id])).stdout).not.toMatch(/crumb|\x1b/);
+  expect(await titles(box, 'search', 'crumb')).toEqual([]);
+  await box.fails('conversation-not-found', 'history', 'show', id.slice(0, 8));
+});
+
+test('delete takes what belongs to a conversation, nothing shared, and nothing outside its root', async () => {
+  const box = await openBox([]);
+  const root = join(box.home, '.claude');
+  const [id, other] = [store(box, 'doomed'), store(box, 'kept')];
+  const owned = [`projects/p/${id}/subagents/agent-1.jsonl`, `file-history/${id}/v1`].map((path) =>
+    box.write(join(root, path), '{}\n'),
+  );
+  const safe = [join(root, 'projects/p/memory/notes'), join(box.root, 'elsewhere', id, 'file')].map((path) =>
+    box.write(path, 'kept'),
+  );
+  symlinkSync(join(box.root, 'elsewhere'), join(root, 'session-env'));
+  const list = box.write(join(root, 'history.jsonl'), JSON.stringify({ sessionId: id }));
+
+  expect((await box.fails('usage', 'history', 'rm', id)).message).toContain('deleted for good');
+  const { mode, stayed } = await box.ok('history', 'rm', id, '--yes');
+  expect([mode, stayed.map(({ path }) => path)]).toEqual(['permanent', [join(root, 'session-env', id), list]]);
+  expect([owned.map(existsSync), safe.map(existsSync)]).toEqual([
+    [false, false],
+    [true, true],
+  ]);
+  expect(await titles(box, 'ls')).toEqual(['kept']);
+
+  // The row was listed as a plain file, and is a link by the time that it is deleted.
+  const [{ ref }] = (await box.ok('history', 'ls')).rows;
+  renameSync(join(root, 'projects/p'), join(box.root, 'moved'));
+  symlinkSync(join(box.root, 'moved'), join(root, 'projects/p'));
+  await box.fails('outside-root', 'history', 'rm', ref, '--yes');
+  expect((await box.ok('history', 'ls')).rows[0].deletion.refused.code).toBe('outside-root');
+  for (const forged of [`claude:../../${other}:00000000`, join(box.root, 'moved', `${other}.jsonl`)]) {
+    await box.fails('conversation-not-found', 'history', 'rm', forged, '--yes');
+  }
+  expect(existsSync(join(box.root, 'moved', `${other}.jsonl`))).toBe(true);
+});
+
+test('on a desktop, files go to the Trash, and the confirmation says so', async () => {
+  const box = await openBox([]);
+  box.env.DISPLAY = ':99';
+  const id = store(box, 'recoverable');
+  const person = box.onTerminal(['history', 'rm', id]);
+  await person.shows('will be moved to the Trash. Go on?');
+  person.press('y', 'Enter');
+  await person.shows('exit 0');
+  const [trashed] = box.find(join(box.home, '.local/share/Trash/files'), '');
+  expect(readFileSync(trashed, 'utf8')).toContain('recoverable');
+  expect(await titles(box, 'ls')).toEqual([]);
+});
+
+test('a conversation that an unprompted fork needs carries that reason, and rm --transcript leaves none of its text with us', async () => {
+  const { box, session } = await withSession();
+  const { id } = await box.ok('send', 'a', 'my secretword', '--wait');
+  await box.ok('fork', 'a', 'b');
+  await box.ok('stop', 'a');
+  expect((await box.ok('history', 'search', 'secretword')).rows).toMatchObject([
+    { session: session.address, deletion: { refused: { code: 'fork-depends' } } },
+  ]);
+  await box.fails('fork-depends', 'history', 'rm', session.conversationId, '--yes');
+  await box.ok('rm', 'b');
+  await box.ok('rm', 'a', '--transcript', '--yes');
+  expect(await box.ok('receipt', id)).toMatchObject({ state: 'sent', reply: null });
+  expect(
+    box.find(box.paths().dir, '').filter((path) => statSync(path).isFile() && readFileSync(path).includes('secretw')),
+  ).toEqual([]);
+});
+
+test('the index is a process of its own, which says when it is unfinished and goes on after a kill', async () => {
+  const box = await openBox([]);
+  const { tokens } = writeCorpus(mkdirSync(join(box.home, '.claude'), { recursive: true }), 300);
+  const { pid } = await box.ok('daemon', 'start');
+  expect(await box.client().call('history.index', { timeoutMs: 1 })).toMatchObject({ complete: false });
+  const worker = Number(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
+  process.kill(worker, 'SIGKILL');
+  await gone(worker);
+  expect((await box.ok('history', 'usage', '--by', 'model')).totals).toMatchObject({ ...tokens, costUsd: expect.any(Number) });
+  expect((await box.run(['history', 'usage'])).stdout).toMatch(/2026-09-01 .*█/);
+
+  box.write(join(box.home, '.claude/projects/p/bad.jsonl'), 'damaged\n');
+  expect((await box.json('doctor')).value.checks.at(-1)).toMatchObject({
+    status: 'warning',
+    detail: expect.stringContaining('1 damaged'),
+  });
+});
