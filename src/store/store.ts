@@ -54,6 +54,8 @@ export class Store {
   }
 
   close({ checkpoint = true } = {}): void {
+    // The connection lingers until its statements are collected, and must hold no lock meanwhile.
+    if (this.db.isTransaction) this.db.exec('ROLLBACK');
     if (checkpoint) this.checkpoint();
     this.db.close();
   }
