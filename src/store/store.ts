@@ -1,7 +1,7 @@
 // Opens SQLite and migrates it. The folders that use it own their tables and queries.
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { SignalboxError } from '../protocol/errors.js';
+import { SignalboxError, systemCode } from '../protocol/errors.js';
 
 type Connection = InstanceType<typeof DatabaseSync>;
 type Value = string | number | null;
@@ -107,7 +107,9 @@ export function openStore(path: string, migrations: readonly string[], usedBefor
   return store;
 }
 
-export const isDamage = (error: unknown) => [SQLITE_CORRUPT, SQLITE_NOTADB].includes(primaryCode(error));
+/** The library drops SQLite's code from a failure in the middle of reading rows, and that is all but always damage. */
+export const isDamage = (error: unknown) =>
+  systemCode(error) === 'ERR_SQLITE_ERROR' && [0, SQLITE_CORRUPT, SQLITE_NOTADB].includes(primaryCode(error));
 
 export function deleteCache(path: string): void {
   for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
