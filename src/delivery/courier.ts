@@ -125,6 +125,7 @@ export class Courier {
       await session.waiters.until(() => shown() || !session.isLive(launchId), { timeoutMs });
       await session.look();
       if (!shown() || !(await session.pane?.paste(submitBuffer))) await this.tmux.drop(submitBuffer);
+      else await session.driver?.afterSubmit?.(prompt);
     }
     follower.follow(send, screenBefore);
     follower.review();

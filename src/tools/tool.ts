@@ -82,6 +82,8 @@ export interface Driver {
   prepare(prompt: Prompt, discard: boolean): Handover;
   /** Whether the composer held this prompt and nothing else at the latest observation. */
   shows(prompt: Prompt): boolean;
+  /** Runs under the lock once `Paste.submit` has gone in, for a tool that can be seen to take those keys for something else. */
+  afterSubmit?(prompt: Prompt): Promise<void>;
   /** The output of a prompt, for a tool with no transcript. */
   outputOf?(prompt: Prompt): Promise<string | null>;
   /** For a tool that takes prompts by API: whether it has this message. Undefined if it does not answer. */
