@@ -57,8 +57,8 @@ forEachTool(({ tool, scripting, start }) => {
     }
     const arrivals = await box.arrivals();
     expect(arrivals.slice(0, exact.length).map(({ prompt }) => prompt.trim())).toEqual(exact);
-    // Apart from a tool's own wrapper and white space.
-    const bare = (text) => text.replace(/<\/?pasted_content[^>]*>|\s/g, '');
+    // Apart from a tool's own wrapper, white space, and the word joiner that keeps a tool which trims from seeing a command.
+    const bare = (text) => text.replace(/<\/?pasted_content[^>]*>|^\u2060|\s/g, '');
     expect(arrivals.slice(exact.length).map(({ prompt }) => bare(prompt))).toEqual(commandLike.map(bare));
     expect(arrivals.at(-1).history).toHaveLength(arrivals.length - 1);
     expect(box.find(box.project, 'ran')).toEqual([]);
