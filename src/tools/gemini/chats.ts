@@ -1,0 +1,45 @@
+// Where Gemini CLI keeps the files of a conversation.
+import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { listDir, parseObject, readText, statOf } from '../files.js';
+import type { Place } from '../tool.js';
+
+/** A header starts with the id, a hash and the time, whatever follows them. */
+const HEADER_BYTES = 1024;
+
+/** The tool's own folder for a working folder. It is named at the first launch there. */
+export function projectDir({ configDir, cwd }: Place): string | undefined {
+  const registry = parseObject<{ projects?: Record<string, unknown> }>(readText(join(configDir, 'projects.json')));
+  const slug = registry?.projects?.[statOf(cwd) ? realpathSync(cwd) : cwd];
+  return typeof slug === 'string' && /^[\w-]+$/.test(slug) ? join(configDir, 'tmp', slug) : undefined;
+}
+
+export const isNamedFor = (id: string, name: string) => name.startsWith('session-') && name.endsWith(`-${id.slice(0, 8)}.jsonl`);
+
+function headOf(path: string): string {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    const buffer = Buffer.alloc(HEADER_BYTES);
+    return buffer.toString('utf8', 0, readSync(file, buffer));
+  } catch {
+    return '';
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+/** The transcript, and then any empty twin that a resume has made. A name holds only the start of the id. */
+export function filesOf(place: Place, id: string): string[] {
+  const project = projectDir(place);
+  if (!project) return [];
+  return listDir(join(project, 'chats'))
+    .filter((name) => isNamedFor(id, name))
+    .map((name) => join(project, 'chats', name))
+    .flatMap((path) => {
+      const head = headOf(path);
+      return head.includes(`"sessionId":"${id}"`) ? [{ path, began: /"startTime":"([^"]+)"/.exec(head)?.[1] ?? '~' }] : [];
+    })
+    .sort((a, b) => Number(a.began > b.began) - Number(a.began < b.began))
+    .map(({ path }) => path);
+}

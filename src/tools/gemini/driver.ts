@@ -1,0 +1,198 @@
+// Follows one launch of Gemini CLI, and presses its keys.
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { SignalboxError } from '../../protocol/errors.js';
+import { KEY } from '../../terminal/keys.js';
+import type { Screen } from '../../terminal/screen.js';
+import { isRunning, watchFiles } from '../files.js';
+import type { Answer, Driver, Handover, Launch, Observation, Prompt, Seat } from '../tool.js';
+import { giveAnswer, type Keyboard, notTaken } from './answers.js';
+import { filesOf, projectDir } from './chats.js';
+import { HOOK_LOG, type Reports, readReports } from './hooks.js';
+import { hasLoaded } from './resume.js';
+import { type Call, callsOf } from './rows.js';
+import { type Panel, type Reading, readScreen } from './screen.js';
+import { judge, type Signals } from './state.js';
+import { openTranscript, scan } from './transcript.js';
+import { holds, keysOf, pasteOf } from './typing.js';
+
+/** For 40 ms after drawing a paste the tool takes Enter for a new line, and a new box takes keys only after it is drawn. */
+const STAND_MS = 100;
+const KEY_DEADLINE_MS = 10_000;
+const ENTER_TRIES = 4;
+/** A slash command may take this long to open its dialog or begin its work. */
+const COMMAND_SETTLE_MS = 500;
+
+export class GeminiDriver implements Driver {
+  private reports: Reports;
+  private reading: Reading = { title: undefined };
+  private observation: Observation | undefined;
+  /** What has the keyboard, as drawn, and whether it had stood still at the latest look. */
+  private input = { drawn: '', since: 0, stood: false };
+  private loaded = { pid: 0, at: 0 };
+  private lostAt: number | undefined = 0;
+  private latest: { path: string; position: number; calls: Call[] } = { path: '', position: 0, calls: [] };
+  private readonly unwatch: (() => void) | undefined;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly seat: Seat,
+  ) {
+    const read = () => readReports(launch.dir, launch.opening.kind === 'fork');
+    const onHook = () => {
+      this.reports = read();
+      seat.changed();
+    };
+    this.unwatch = seat.pane && watchFiles(launch.dir, (name) => name === HOOK_LOG, onHook);
+    this.reports = read();
+  }
+
+  opened(): Reports['opened'] {
+    return this.reports.opened;
+  }
+
+  private get conversationId(): string {
+    return this.reports.opened.at(-1)?.id ?? '';
+  }
+
+  private phase(): Signals['phase'] {
+    const { start } = this.reports;
+    if (!start || !isRunning(start.pid)) return 'unannounced';
+    if (this.loaded.pid === start.pid) return 'open';
+    if (!hasLoaded(this.launch, start)) return 'loading';
+    this.loaded = { pid: start.pid, at: start.loads ? Date.now() : 0 };
+    return 'open';
+  }
+
+  private latestCalls(): Call[] {
+    const [path = ''] = filesOf(this.launch, this.conversationId);
+    const latest = path === this.latest.path ? this.latest : { path, position: 0, calls: [] as Call[] };
+    latest.position = scan(path, latest.position, (row) => {
+      if (row.type === 'gemini') latest.calls = callsOf(row);
+    });
+    this.latest = latest;
+    return latest.calls;
+  }
+
+  observe(screen: Screen, ready: boolean): Observation {
+    const reading = readScreen(screen);
+    const [phase, now] = [this.phase(), Date.now()];
+    // After a restart of the daemon, the past was loaded long ago.
+    if (ready && !this.observation) this.loaded.at = 0;
+    const known = reading.draft !== undefined || reading.title === 'working' || this.observation?.dialog;
+    this.lostAt = known ? undefined : (this.lostAt ?? now);
+    // The hook is done before its dialog is drawn, but its watch may not have fired yet.
+    if (reading.panel) this.reports = readReports(this.launch.dir, this.launch.opening.kind === 'fork');
+    const calls = reading.panel && reading.title === 'asking' ? this.latestCalls() : [];
+    const { asked } = this.reports;
+    const observation = judge({ reading, phase, loadedAt: this.loaded.at, lostAt: this.lostAt ?? now, calls, asked, ready, now });
+
+    const drawn = reading.draft ?? (observation.dialog && reading.panel?.rows.join('\n')) ?? '';
+    const since = drawn === this.input.drawn ? this.input.since : now;
+    const standsIn = drawn ? since + STAND_MS - now : 0;
+    [this.reading, this.observation, this.input] = [reading, observation, { drawn, since, stood: standsIn <= 0 }];
+    return standsIn > 0 ? { ...observation, recheckMs: standsIn } : observation;
+  }
+
+  /** The model's file tool reads nothing outside the workspace but the tool's own folder for it. */
+  private readablePath(image: string): string {
+    const project = projectDir(this.launch);
+    return project ? join(project, this.conversationId, 'images', basename(image)) : image;
+  }
+
+  private pasteOf({ text, command, images }: Prompt): string {
+    const paths = images.map((image) => this.readablePath(image));
+    return pasteOf(text, command, paths);
+  }
+
+  prepare(prompt: Prompt, discard: boolean): Handover {
+    if (prompt.command && !prompt.text.startsWith('/'))
+      return { kind: 'refuse', reason: 'unsupported', detail: 'A command must begin with "/".' };
+    for (const image of prompt.images) {
+      mkdirSync(dirname(this.readablePath(image)), { recursive: true, mode: 0o700 });
+      copyFileSync(image, this.readablePath(image));
+    }
+    const keys = (discard && this.reading.draft ? KEY.ctrl('c') : '') + keysOf(this.pasteOf(prompt));
+    return { kind: 'paste', keys, submit: KEY.enter, typed: prompt.command ? { settleMs: COMMAND_SETTLE_MS } : undefined };
+  }
+
+  shows(prompt: Prompt): boolean {
+    return this.observation?.state === 'idle' && this.input.stood && holds(this.reading.draft, this.pasteOf(prompt));
+  }
+
+  /** A busy tool can take even a late Enter for a new line. That line is the proof that one more Enter is only the first. */
+  async afterSubmit(prompt: Prompt): Promise<void> {
+    const paste = this.pasteOf(prompt);
+    const breaks = () => /\n*$/.exec(this.reading.draft ?? '')?.[0].length ?? 0;
+    const gone = () => this.observation?.state === 'waiting' || (this.input.stood && !holds(this.reading.draft, paste));
+    for (let pressed = 1; pressed < ENTER_TRIES; pressed++) {
+      const missed = () => this.shows(prompt) && breaks() === pressed;
+      await this.seat.until(() => gone() || missed(), KEY_DEADLINE_MS);
+      if (!missed()) return;
+      await this.type(KEY.enter);
+    }
+  }
+
+  private async type(keys: string): Promise<void> {
+    await this.seat.pane?.type(keys);
+  }
+
+  /** Without --persist, "/model set" lasts as long as the process. */
+  async switchModel(model: string): Promise<void> {
+    if (!/^\w[\w.:/-]*$/.test(model)) throw new Error(`"${model}" is not the name of a model.`);
+    if (this.reading.draft !== '') throw new Error('The composer is not empty.');
+    const command = { text: `/model set ${model}`, command: true, steer: false, images: [] };
+    const transcript = openTranscript(this.launch, this.conversationId);
+    const from = transcript.end();
+    await this.type(keysOf(this.pasteOf(command)));
+    if (!(await this.seat.until(() => this.shows(command), KEY_DEADLINE_MS))) throw new Error('The tool did not show /model.');
+    await this.type(KEY.enter);
+    await this.afterSubmit(command);
+    const said = () =>
+      transcript
+        .read(from)
+        .entries.map((entry) => (entry.kind === 'end' ? entry.error : entry.text))
+        .find((text) => text === `Model set to ${model}` || text?.startsWith('Invalid model'));
+    await this.seat.until(() => said() !== undefined && this.observation?.state === 'idle', KEY_DEADLINE_MS);
+    if (said() !== `Model set to ${model}`) throw new Error(said() ?? 'The tool did not confirm the switch.');
+  }
+
+  mayKill(): boolean {
+    const { start } = this.reports;
+    return start ? hasLoaded(this.launch, start) : this.launch.opening.kind === 'fresh';
+  }
+
+  private keyboardOf(identity: string | undefined): Keyboard {
+    const isOpen = () => this.observation?.dialog?.identity === identity;
+    // Between two paints of the box, a look may see neither it nor what follows it.
+    const closed = () => !isOpen() && (this.observation?.dialog !== undefined || this.reading.draft !== undefined);
+    return {
+      type: (keys) => this.type(keys),
+      settled: async (test: (panel: Panel) => boolean = () => true) => {
+        const shown = () => isOpen() && this.input.stood && this.reading.panel && test(this.reading.panel) && this.reading.panel;
+        await this.seat.until(() => closed() || Boolean(shown()), KEY_DEADLINE_MS);
+        const panel = shown();
+        if (panel) return panel;
+        if (closed()) throw new SignalboxError('stale-dialog', 'The dialog was answered in the pane just now.');
+        throw notTaken('The dialog did not take the keys.');
+      },
+    };
+  }
+
+  async answer(answer: Answer): Promise<void> {
+    const dialog = this.observation?.dialog;
+    await giveAnswer(this.keyboardOf(dialog?.identity), answer, dialog?.questions);
+    // Trusting a folder restarts the tool, with the dialog on screen until it has ended.
+    if (dialog?.kind === 'trust') await this.seat.until(() => !this.observation?.dialog, KEY_DEADLINE_MS);
+  }
+
+  async interrupt(): Promise<void> {
+    if (this.observation?.dialog) await this.answer({ kind: 'dismiss' });
+    // At rest, Esc is half of the chord that clears a draft.
+    else if (this.reading.title !== 'ready') await this.type(KEY.escape);
+  }
+
+  dispose(): void {
+    this.unwatch?.();
+  }
+}
