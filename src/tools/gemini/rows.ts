@@ -18,7 +18,7 @@ const CONTEXT = /^<(session|hook)_context>/;
 export const objectOf = (value: unknown): Row => (typeof value === 'object' && value !== null ? (value as Row) : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const stringOf = (value: unknown) => (typeof value === 'string' ? value : '');
-export const rowsOf = (lines: string[]): Row[] => lines.flatMap((line) => parseObject<Row>(line) ?? []);
+export const rowsOf = (lines: string[]): Row[] => lines.map((line) => parseObject<Row>(line) ?? {});
 
 const partsOf = (content: unknown): Row[] => (typeof content === 'string' ? [{ text: content }] : listOf(content).map(objectOf));
 const textsOf = (content: unknown) => partsOf(content).flatMap(({ text, thought }) => (!thought && stringOf(text)) || []);

@@ -28,11 +28,12 @@ export function normalise(text: string): string {
 /**
  * What to paste. The trailing space keeps Enter from completing "\" or "@fi", and the tool trims it. Text that might not be
  * drawn as it is gets enough spaces to become a placeholder, in a number that tells it from other texts.
+ * So does a command, which Enter would otherwise complete with its first subcommand.
  */
 export function pasteOf(text: string, command = false, images: string[] = []): string {
   const guard = !command && INTERCEPTED.test(text.trim()) ? WORD_JOINER : '';
   const whole = `${guard}${[text.trim(), ...images.map((path) => `${IMAGE_NOTE} ${path}`)].join('\n\n')} `;
-  if (PLAIN.test(whole)) return whole;
+  if (PLAIN.test(whole) && !(command && whole.startsWith('/'))) return whole;
   return whole.padEnd(SHOWN.units + 1 + createHash('sha256').update(whole).digest().readUInt8());
 }
 
