@@ -30,6 +30,7 @@ forEachTool(({ start }) => {
     const asked = await box.ok('send', 'a', 'RUN touch made\nAFTER 3');
     const queued = await box.ok('send', 'a', 'next');
     const pane = () => box.tmux('capture-pane', '-p', '-t', session.terminal.pane);
+    await expect.poll(box.prompts).toHaveLength(1);
     await box.killDaemon();
     // The dialog opens while no daemon runs: the command is then on screen a second time.
     await expect.poll(() => pane().split('touch made').length).toBeGreaterThan(2);
