@@ -29,17 +29,28 @@ function headOf(path: string): string {
   }
 }
 
+interface Header {
+  path: string;
+  id: string;
+  began: string;
+}
+
+export function headerOf(path: string): Header | undefined {
+  const head = headOf(path);
+  const [id, began = '~'] = ['sessionId', 'startTime'].map((key) => new RegExp(`"${key}":"([^"]+)"`).exec(head)?.[1]);
+  return id === undefined ? undefined : { path, id, began };
+}
+
+export const oldestFirst = (headers: Header[]) =>
+  headers.toSorted((a, b) => Number(a.began > b.began) - Number(a.began < b.began));
+
 /** The transcript, and then any empty twin that a resume has made. A name holds only the start of the id. */
+export function filesIn(chats: string, id: string): string[] {
+  const headers = listDir(chats).flatMap((name) => (isNamedFor(id, name) && headerOf(join(chats, name))) || []);
+  return oldestFirst(headers).flatMap((header) => (header.id === id ? header.path : []));
+}
+
 export function filesOf(place: Place, id: string): string[] {
   const project = projectDir(place);
-  if (!project) return [];
-  return listDir(join(project, 'chats'))
-    .filter((name) => isNamedFor(id, name))
-    .map((name) => join(project, 'chats', name))
-    .flatMap((path) => {
-      const head = headOf(path);
-      return head.includes(`"sessionId":"${id}"`) ? [{ path, began: /"startTime":"([^"]+)"/.exec(head)?.[1] ?? '~' }] : [];
-    })
-    .sort((a, b) => Number(a.began > b.began) - Number(a.began < b.began))
-    .map(({ path }) => path);
+  return project ? filesIn(join(project, 'chats'), id) : [];
 }

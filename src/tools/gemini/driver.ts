@@ -14,12 +14,14 @@ import { type Call, callsOf } from './rows.js';
 import { type Panel, type Reading, readScreen } from './screen.js';
 import { judge, type Signals } from './state.js';
 import { openTranscript, scan } from './transcript.js';
-import { holds, keysOf, pasteOf } from './typing.js';
+import { drawingMs, holds, keysOf, pasteOf } from './typing.js';
 
 /** For 40 ms after drawing a paste the tool takes Enter for a new line, and a new box takes keys only after it is drawn. */
 const STAND_MS = 100;
 const KEY_DEADLINE_MS = 10_000;
 const ENTER_TRIES = 4;
+/** Past this a send is in doubt, which frees the session's lock for a stop. */
+const MAX_DRAWING_MS = 150_000;
 /** A slash command may take this long to open its dialog or begin its work. */
 const COMMAND_SETTLE_MS = 500;
 
@@ -113,7 +115,8 @@ export class GeminiDriver implements Driver {
       copyFileSync(image, this.readablePath(image));
     }
     const keys = (discard && this.reading.draft ? KEY.ctrl('c') : '') + keysOf(this.pasteOf(prompt));
-    return { kind: 'paste', keys, submit: KEY.enter, typed: prompt.command ? { settleMs: COMMAND_SETTLE_MS } : undefined };
+    const typed = prompt.command ? { settleMs: COMMAND_SETTLE_MS } : undefined;
+    return { kind: 'paste', keys, submit: KEY.enter, typed, readMs: Math.min(drawingMs(prompt.text), MAX_DRAWING_MS) };
   }
 
   shows(prompt: Prompt): boolean {
@@ -182,8 +185,6 @@ export class GeminiDriver implements Driver {
   async answer(answer: Answer): Promise<void> {
     const dialog = this.observation?.dialog;
     await giveAnswer(this.keyboardOf(dialog?.identity), answer, dialog?.questions);
-    // Trusting a folder restarts the tool, with the dialog on screen until it has ended.
-    if (dialog?.kind === 'trust') await this.seat.until(() => !this.observation?.dialog, KEY_DEADLINE_MS);
   }
 
   async interrupt(): Promise<void> {

@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Launch, Tool } from '../tool.js';
+import { archive } from './archive.js';
 import { filesOf } from './chats.js';
 import { GeminiDriver } from './driver.js';
 import { installExtension } from './extension.js';
@@ -38,5 +39,5 @@ export const gemini: Tool = {
   },
 
   connect: (launch, seat) => new GeminiDriver(launch, seat),
-  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies' },
+  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies', archive },
 };

@@ -1,5 +1,4 @@
 // What the rows of a transcript mean. Pure. A row is a message, a later version of one, or an edit of the model's history.
-import { parseObject } from '../files.js';
 import type { Entry } from '../tool.js';
 import { unguarded } from './typing.js';
 
@@ -18,7 +17,6 @@ const CONTEXT = /^<(session|hook)_context>/;
 export const objectOf = (value: unknown): Row => (typeof value === 'object' && value !== null ? (value as Row) : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const stringOf = (value: unknown) => (typeof value === 'string' ? value : '');
-export const rowsOf = (lines: string[]): Row[] => lines.map((line) => parseObject<Row>(line) ?? {});
 
 const partsOf = (content: unknown): Row[] => (typeof content === 'string' ? [{ text: content }] : listOf(content).map(objectOf));
 const textsOf = (content: unknown) => partsOf(content).flatMap(({ text, thought }) => (!thought && stringOf(text)) || []);
@@ -75,15 +73,16 @@ export function entriesOf(row: Row, earlier?: Row): Entry[] {
 /**
  * The entries of consecutive rows. Compressing a history writes what it keeps again, as new messages that run straight
  * into a `$patch`. Those did not happen again: a message that happens is followed by a `$set`.
+ * `before` is the model's last message ahead of these rows.
  */
-export function entriesIn(rows: Row[]): Entry[] {
+export function entriesIn(rows: Row[], before: Row = {}): Entry[] {
   const restated = new Set<Row>();
   let patched = false;
   for (const row of rows.toReversed()) {
     if (row.$patch || row.$set) patched = Boolean(row.$patch);
     else if (patched && !row.model) restated.add(row);
   }
-  const versions = new Map<unknown, Row>();
+  const versions = new Map([[before.id, before]]);
   return rows.flatMap((row) => {
     const earlier = versions.get(row.id);
     if (typeof row.id !== 'string' || restated.has(row)) return [];

@@ -61,6 +61,8 @@ function readDraft(screen: Screen): string | undefined {
 function readPanel({ lines }: Screen): Panel | undefined {
   const bottom = lines.findLastIndex((line) => /^ ?╰─/.test(line));
   if (bottom === -1 || lines.slice(bottom + 1).filter(Boolean).length > ROWS_UNDER_PANEL) return undefined;
+  // Once answered, the trust dialog stays on screen while the tool restarts.
+  if (lines.slice(bottom + 1).some((line) => line.includes('is restarting'))) return undefined;
   const top = lines.findLastIndex((line, index) => index < bottom && !/^ ?│/.test(line));
   const rows = lines.slice(top + 1, bottom).map((line) => line.replace(/^ ?│|│$/g, '').trimEnd());
   // A command or a plan may hold a numbered list too. The options are the last run of numbers.

@@ -16,6 +16,8 @@ export const geminiScripting: Scripting = {
     const settings = {
       security: { auth: { selectedType: 'gemini-api-key' } },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+      // The echo of a repetitive prompt would count as a loop.
+      model: { disableLoopDetection: true },
       privacy: { usageStatisticsEnabled: false },
     };
     mkdirSync(join(home, '.gemini'), { recursive: true });

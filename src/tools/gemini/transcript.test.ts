@@ -3,9 +3,11 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { erase, sourcesOf } from '../erase.js';
 import type { Launch } from '../tool.js';
+import { archive } from './archive.js';
 import { hasLoaded, prepareResume } from './resume.js';
-import { entriesIn, replay, rowsOf } from './rows.js';
+import { entriesIn } from './rows.js';
 import { openTranscript } from './transcript.js';
 
 const ID = '66666666-1111-4111-8111-111111111111';
@@ -58,6 +60,7 @@ test('a prompt that compression writes again is no new prompt', () => {
 });
 
 test('no damaged line throws, or loses its neighbours', () => {
+  const { launch, chat } = openHome();
   const whole = JSON.stringify(model('m', 'text', call('success')));
   const part = fc.dictionary(fc.constantFrom('text', 'functionResponse', 'args', 'id', 'name', 'removeIds'), fc.jsonValue());
   const keys = fc.constantFrom('content', 'displayContent', 'toolCalls', 'timestamp', '$patch', '$rewindTo', '$set', 'model');
@@ -70,12 +73,15 @@ test('no damaged line throws, or loses its neighbours', () => {
   const cut = fc.nat(whole.length).map((length) => whole.slice(0, length));
   fc.assert(
     fc.property(fc.oneof(fc.string(), fc.json(), cut, misshapen), (line) => {
-      const [before, set, after] = [user('a', 'before'), SET, user('b', 'after')].map((row) => JSON.stringify(row));
-      const rows = rowsOf([before, set, line, after]);
-      for (const row of rows) replay(new Map(), row);
-      expect([said(rows).at(0), said(rows).at(-1)]).toEqual(['prompt before', 'prompt after']);
+      appendFileSync(chat('a', ID, timestamp, user('a', 'before'), SET), `${line}\n${linesOf([user('b', 'after')])}`);
+      const transcript = openTranscript(launch, ID);
+      const { entries } = transcript.read(0);
+      expect([entries.at(0), entries.at(-1)]).toMatchObject([{ text: 'before' }, { text: 'after' }]);
+      expect(transcript.exists()).toBe(true);
+      const [source] = sourcesOf(archive, launch, ID);
+      expect(archive.read(source, undefined, { withOutput: true }).facts).toEqual(expect.arrayContaining(entries));
     }),
-    { numRuns: 1000 },
+    { numRuns: 300 },
   );
 });
 
@@ -106,11 +112,24 @@ test("a resume has finished when its twin is gone and the id is written again, a
   expect(hasLoaded(launch, start)).toBe(true);
 });
 
+test('history reads a message once though its versions fall on two pages, and lists no twin', () => {
+  const { launch, chat } = openHome();
+  const tokens = { input: 100, cached: 30, output: 20, thoughts: 5 };
+  const path = chat('z', ID, '2026-01-01', model('m', 'Looking', { tokens }));
+  chat('a', ID, '2026-01-02');
+  const [source, ...others] = sourcesOf(archive, launch, ID);
+  expect([source.path, others]).toEqual([path, []]);
+  const first = archive.read(source, undefined, { withOutput: true });
+  expect(first.facts.at(-1)).toMatchObject({ kind: 'usage', input: 70, cacheRead: 30, output: 25 });
+  appendFileSync(path, linesOf([model('m', 'Looking', call('scheduled'))]));
+  expect(archive.read(source, first.cursor, { withOutput: true }).facts).toMatchObject([{ kind: 'call' }]);
+});
+
 test('deleting takes what belongs to the conversation, and not another whose id starts alike', async () => {
   const { launch, chat, write } = openHome();
   const owned = [`${ID}/images/a.png`, `tool-outputs/session-${ID}/out`, `chats/${ID}/sub.jsonl`];
   const gone = [chat('a', ID, timestamp), ...owned.map((name) => write(`tmp/project/${name}`, ''))];
   const kept = [chat('b', ID.replace('1111', '2222'), timestamp), write('tmp/project/logs.json', '[]')];
-  await openTranscript(launch, ID).remove();
+  await erase(archive, launch, sourcesOf(archive, launch, ID)[0], { SSH_CONNECTION: 'no trash' });
   expect([...gone, ...kept].filter(existsSync)).toEqual(kept);
 });

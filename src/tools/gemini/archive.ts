@@ -1,0 +1,83 @@
+// All that Gemini CLI has stored, for history.
+import { basename, dirname, join } from 'node:path';
+import { type Archive, countOf, type Fact, promptListWith, type Source, type Walk } from '../archive.js';
+import { listDir, readText } from '../files.js';
+import { filesIn, headerOf, oldestFirst } from './chats.js';
+import { callsOf, entriesIn, objectOf, type Row, stringOf } from './rows.js';
+import { readRows } from './transcript.js';
+
+const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+const projectOf = (transcript: string) => dirname(dirname(transcript));
+
+/** A message's versions, and a fork's copy of it, keep its id. */
+function asidesOf(row: Row): Fact[] {
+  const title = stringOf(objectOf(row.$set).summary ?? row.summary);
+  if (title) return [{ kind: 'about', title }];
+  if (!row.tokens || !stringOf(row.model)) return [];
+  const { input, output, cached, thoughts, tool } = objectOf(row.tokens);
+  const tokens = {
+    input: countOf(countOf(input) + countOf(tool) - countOf(cached)),
+    output: countOf(output) + countOf(thoughts),
+    cacheRead: countOf(cached),
+    cacheWrite: 0,
+  };
+  return [
+    { kind: 'usage', at: Date.parse(stringOf(row.timestamp)) || 0, id: stringOf(row.id), model: stringOf(row.model), ...tokens },
+  ];
+}
+
+function sourcesIn(chats: string, walk: Walk): Source[] {
+  const sourceOf = (path: string, conversationId: string, aside: boolean) =>
+    [walk.file(path) ?? []].flat().map((file) => ({ ...file, conversationId, grows: true, aside }));
+  const headers = walk.list(chats, /^session-.*\.jsonl$/).flatMap((path) => (walk.file(path) && headerOf(path)) || []);
+  // Of the files with one id, all but the oldest are a resume's empty twins.
+  const transcripts = new Map(
+    oldestFirst(headers)
+      .reverse()
+      .map(({ id, path }) => [id, path]),
+  );
+  const subagents = walk
+    .list(chats, ID)
+    .flatMap((dir) => walk.list(dir, /\.jsonl$/, true).flatMap((path) => sourceOf(path, basename(dir), true)));
+  return [...[...transcripts].flatMap(([id, path]) => sourceOf(path, id, false)), ...subagents];
+}
+
+export const archive: Archive = {
+  envFor: (configDir) => ({ GEMINI_CLI_HOME: dirname(configDir) }),
+  list: (configDir, walk) =>
+    walk
+      .list(join(configDir, 'tmp'), /^[\w-]+$/)
+      .flatMap((project) => walk.list(project, /^chats$/))
+      .flatMap((chats) => sourcesIn(chats, walk)),
+
+  read({ path, aside }, cursor) {
+    const { rows, ...page } = readRows(path, cursor?.position ?? 0);
+    const cwd = cursor?.position || aside ? undefined : readText(join(projectOf(path), '.project_root'))?.trim();
+    const entries = aside ? [] : entriesIn(rows, objectOf(cursor?.state));
+    // The next page may begin with a later version of the model's last message.
+    const last = rows.findLast(({ type }) => type === 'gemini');
+    const state = last ? { id: last.id, toolCalls: callsOf(last).map(({ id }) => ({ id })) } : cursor?.state;
+    const about: Fact[] = cwd ? [{ kind: 'about', cwd }] : [];
+    return { ...page, facts: [...about, ...entries, ...rows.flatMap(asidesOf)], cursor: { ...page.cursor, state } };
+  },
+
+  /** What the tool's own --delete-session removes. That command also takes every other file whose id starts alike. */
+  belongings({ path, conversationId: id }) {
+    const [chats, project] = [dirname(path), projectOf(path)];
+    const subagents = ID.test(id) ? listDir(join(chats, id)).map((name) => basename(name, '.jsonl')) : [];
+    const artefacts = [id, ...subagents]
+      .filter((owner) => ID.test(owner))
+      .flatMap((owner) => [
+        join(project, 'logs', `session-${owner}.jsonl`),
+        join(project, 'tool-outputs', `session-${owner}`),
+        join(project, owner),
+        join(chats, owner),
+      ]);
+    return {
+      files: [...artefacts, ...filesIn(chats, id)],
+      // After /clear the list files prompts under the earlier id, so any prompt in it may be this conversation's.
+      shared: () => promptListWith(join(project, 'logs.json'), '"message"'),
+    };
+  },
+};
