@@ -24,10 +24,15 @@ forEachTool(({ tool, scripting, start }) => {
   test('long, multi-line, CJK and command-like prompts arrive whole, as text', async () => {
     const { box, session } = await start();
     const image = box.write(join(box.project, 'shot.png'), PNG);
+    const longLine = 'word '.repeat(20_000).trim();
+    if (scripting.longestLine) {
+      const refusal = { state: 'not-sent', reason: 'unsupported', detail: expect.stringContaining(`${scripting.longestLine}`) };
+      expect(await box.exits(3, 'send', 'a', '-', '--wait', { stdin: longLine })).toMatchObject(refusal);
+    }
     const exact = [
       'one\n\n\n\n  two\nthree',
       '日本語のテスト、中文，한국어 🙂 👩‍👩‍👧 ❤️',
-      'word '.repeat(20_000).trim(),
+      longLine.slice(0, scripting.longestLine).trim(),
       Array.from({ length: 2500 }, (_, n) => `line ${n} of a long file, with 漢字 in it`).join('\n'),
       `"quoted" 'single' $HOME \`id\` ~root #{pane_id} %1 \\n \\033 ; kill-server ;`,
     ];

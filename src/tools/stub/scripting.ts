@@ -21,4 +21,6 @@ export interface Scripting {
   asksQuestions: boolean;
   /** How long a bare paste must wait before its Enter. */
   enterDelayMs: number;
+  /** The longest line of a prompt that its driver does not refuse, if there is a limit. */
+  longestLine?: number;
 }
