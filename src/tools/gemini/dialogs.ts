@@ -33,10 +33,10 @@ function optionOf({ number, label }: Panel['options'][number]): DialogOption {
   return { id: `${number}`, label, ...(decision && { decision }) };
 }
 
-function kindOf({ options }: Panel, title: Reading['title'], call: Call | undefined): Dialog['kind'] {
+function kindOf({ options }: Panel, call: Call | undefined): Dialog['kind'] {
   if (options.some(({ label }) => label.startsWith('Trust folder ('))) return 'trust';
   if (call?.name === 'exit_plan_mode') return 'plan';
-  return title === 'asking' && options.some(({ label }) => label === 'Allow once') ? 'permission' : 'menu';
+  return options.some(({ label }) => label === 'Allow once') ? 'permission' : 'menu';
 }
 
 /** `asked` counts the dialogs announced so far, which tells a request from an earlier one that looked the same. */
@@ -60,7 +60,7 @@ export function dialogOf({ panel, title }: Reading, calls: Call[], asked: number
   if (panel.selected === undefined && !(asking && title === 'asking')) return undefined;
   // Of several open calls, nothing says for certain which one the box is about.
   const call = open.length === 1 ? open[0] : undefined;
-  const kind = kindOf(panel, title, call);
+  const kind = kindOf(panel, call);
   // The box cuts a long command short. For a subagent's request, the open call is only the one that started it.
   const whole = kind === 'permission' && call?.name === 'run_shell_command' ? describeCall(call) : undefined;
   const own = call && (whole || kind === 'plan' || /^(write_file|replace|web_fetch|mcp_.*)$/.test(call.name));

@@ -14,14 +14,12 @@ import { type Call, callsOf } from './rows.js';
 import { type Panel, type Reading, readScreen } from './screen.js';
 import { judge, type Signals } from './state.js';
 import { openTranscript, scan } from './transcript.js';
-import { drawingMs, holds, keysOf, pasteOf } from './typing.js';
+import { drawingMs, holds, keysOf, LONGEST_LINE, pasteOf } from './typing.js';
 
 /** For 40 ms after drawing a paste the tool takes Enter for a new line, and a new box takes keys only after it is drawn. */
 const STAND_MS = 100;
 const KEY_DEADLINE_MS = 10_000;
 const ENTER_TRIES = 4;
-/** Past this a send is in doubt, which frees the session's lock for a stop. */
-const MAX_DRAWING_MS = 150_000;
 /** A slash command may take this long to open its dialog or begin its work. */
 const COMMAND_SETTLE_MS = 500;
 
@@ -32,7 +30,7 @@ export class GeminiDriver implements Driver {
   /** What has the keyboard, as drawn, and whether it had stood still at the latest look. */
   private input = { drawn: '', since: 0, stood: false };
   private loaded = { pid: 0, at: 0 };
-  private lostAt: number | undefined = 0;
+  private layout = { parts: '', since: 0 };
   private latest: { path: string; position: number; calls: Call[] } = { path: '', position: 0, calls: [] };
   private readonly unwatch: (() => void) | undefined;
 
@@ -81,13 +79,22 @@ export class GeminiDriver implements Driver {
     const [phase, now] = [this.phase(), Date.now()];
     // After a restart of the daemon, the past was loaded long ago.
     if (ready && !this.observation) this.loaded.at = 0;
-    const known = reading.draft !== undefined || reading.title === 'working' || this.observation?.dialog;
-    this.lostAt = known ? undefined : (this.lostAt ?? now);
+    const parts = `${reading.title} ${reading.draft !== undefined} ${reading.panel?.selected !== undefined}`;
+    if (parts !== this.layout.parts) this.layout = { parts, since: now };
     // The hook is done before its dialog is drawn, but its watch may not have fired yet.
     if (reading.panel) this.reports = readReports(this.launch.dir, this.launch.opening.kind === 'fork');
     const calls = reading.panel && reading.title === 'asking' ? this.latestCalls() : [];
     const { asked } = this.reports;
-    const observation = judge({ reading, phase, loadedAt: this.loaded.at, lostAt: this.lostAt ?? now, calls, asked, ready, now });
+    const observation = judge({
+      reading,
+      phase,
+      loadedAt: this.loaded.at,
+      changedAt: this.layout.since,
+      calls,
+      asked,
+      ready,
+      now,
+    });
 
     const drawn = reading.draft ?? (observation.dialog && reading.panel?.rows.join('\n')) ?? '';
     const since = drawn === this.input.drawn ? this.input.since : now;
@@ -110,13 +117,17 @@ export class GeminiDriver implements Driver {
   prepare(prompt: Prompt, discard: boolean): Handover {
     if (prompt.command && !prompt.text.startsWith('/'))
       return { kind: 'refuse', reason: 'unsupported', detail: 'A command must begin with "/".' };
+    if (prompt.text.split('\n').some(({ length }) => length > LONGEST_LINE)) {
+      const detail = `A line of over ${LONGEST_LINE} characters freezes the tool. Break it, or put the text in a file.`;
+      return { kind: 'refuse', reason: 'unsupported', detail };
+    }
     for (const image of prompt.images) {
       mkdirSync(dirname(this.readablePath(image)), { recursive: true, mode: 0o700 });
       copyFileSync(image, this.readablePath(image));
     }
     const keys = (discard && this.reading.draft ? KEY.ctrl('c') : '') + keysOf(this.pasteOf(prompt));
     const typed = prompt.command ? { settleMs: COMMAND_SETTLE_MS } : undefined;
-    return { kind: 'paste', keys, submit: KEY.enter, typed, readMs: Math.min(drawingMs(prompt.text), MAX_DRAWING_MS) };
+    return { kind: 'paste', keys, submit: KEY.enter, typed, readMs: drawingMs(prompt.text) };
   }
 
   shows(prompt: Prompt): boolean {

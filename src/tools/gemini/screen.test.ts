@@ -13,7 +13,7 @@ const verdict = (screen: Screen, signals: Partial<Signals> = {}) =>
     reading: readScreen(screen),
     phase: 'open',
     loadedAt: 0,
-    lostAt: 0,
+    changedAt: 0,
     calls: [],
     asked: 1,
     ready: true,
@@ -62,6 +62,11 @@ describe.each(['80x24', '120x40', '200x50'])('at %s', (size) => {
     expect(bare.identity).not.toBe(verdict(screens.permission, { asked: 2 }).dialog.identity);
   });
 
+  test('a box is no dialog until the title has caught up with it', () => {
+    const early = verdict({ ...screens.permission, title: screens.working.title }, { changedAt: NOW });
+    expect([early.state, early.dialog]).toEqual(['working', undefined]);
+  });
+
   test('the questions come from the call, since the box shows one at a time', () => {
     const { dialog } = verdict(screens.question, { calls: [ASK] });
     expect(dialog).toMatchObject({ kind: 'question', text: 'Which colour?\nSure?' });
@@ -87,6 +92,6 @@ test('the composer is read without colours, in true colour and in the minimal UI
 
 test('a screen that no rule knows is unknown once it has lasted', () => {
   const { settings } = capturesAt('200x50');
-  expect(verdict(settings, { lostAt: NOW })).toMatchObject({ state: 'working', recheckMs: LAG_MS });
+  expect(verdict(settings, { changedAt: NOW })).toMatchObject({ state: 'working', recheckMs: LAG_MS });
   expect(verdict(settings).state).toBe('unknown');
 });

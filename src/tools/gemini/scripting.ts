@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scripting } from '../stub/scripting.js';
 import { geminiDialect } from './dialect.js';
+import { LONGEST_LINE } from './typing.js';
 
 export const geminiScripting: Scripting = {
   dialect: geminiDialect,
@@ -12,6 +13,7 @@ export const geminiScripting: Scripting = {
   asksTrust: true,
   asksQuestions: true,
   enterDelayMs: 100,
+  longestLine: LONGEST_LINE,
   prepare({ home, project, url }) {
     const settings = {
       security: { auth: { selectedType: 'gemini-api-key' } },

@@ -11,8 +11,8 @@ export interface Signals {
   phase: 'unannounced' | 'loading' | 'open';
   /** When a past was seen to finish loading; 0 if none was. */
   loadedAt: number;
-  /** When the screen last stopped being one that a rule knows. */
-  lostAt: number;
+  /** When the title last changed, or the composer or a box came or went. */
+  changedAt: number;
   /** The calls of the model's latest message. */
   calls: Call[];
   asked: number;
@@ -26,8 +26,11 @@ export const LAG_MS = 1500;
 /** The composer that is on screen as a past finishes loading may be the old one, which drops a paste. */
 export const REPAINT_MS = 400;
 
-function verdict({ reading, phase, loadedAt, lostAt, calls, asked, ready, now }: Signals): Omit<Observation, 'evidence'> {
+function verdict({ reading, phase, loadedAt, changedAt, calls, asked, ready, now }: Signals): Omit<Observation, 'evidence'> {
   const dialog = dialogOf(reading, calls, asked);
+  const lag = changedAt + LAG_MS - now;
+  // A box is drawn before the title says that it asks, and only then is it known what about.
+  if (dialog && reading.title === 'working' && lag > 0) return { state: 'working', recheckMs: lag };
   if (dialog) return { state: 'waiting', dialog };
   if (phase !== 'open') return { state: ready ? 'unknown' : 'starting' };
   const busy = ready ? 'working' : 'starting';
@@ -38,7 +41,7 @@ function verdict({ reading, phase, loadedAt, lostAt, calls, asked, ready, now }:
   if (title === 'working') return { state: 'working', composer };
   // With the composer there, "Action Required" means only that a running command may want input.
   if (title && composer) return { state: title === 'ready' ? 'idle' : 'working', composer };
-  if (title && lostAt + LAG_MS > now) return { state: busy, recheckMs: lostAt + LAG_MS - now };
+  if (title && lag > 0) return { state: busy, recheckMs: lag };
   return { state: ready ? 'unknown' : 'starting' };
 }
 

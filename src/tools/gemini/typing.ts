@@ -37,8 +37,12 @@ export function pasteOf(text: string, command = false, images: string[] = []): s
   return whole.padEnd(SHOWN.units + 1 + createHash('sha256').update(whole).digest().readUInt8());
 }
 
-/** The tool draws a prompt before it records it, in a time that grows with the square of each line: 40 s for 100 KB. */
-export const drawingMs = (text: string) => text.split('\n').reduce((sum, { length }) => sum + length ** 2 / 80_000, 0);
+/**
+ * The tool draws a prompt before it records it, deaf even to SIGHUP, in a time that grows with the square of each line.
+ * A line this long takes seconds, and one of 100 KB from 40 s to minutes.
+ */
+export const LONGEST_LINE = 20_000;
+export const drawingMs = (text: string) => text.split('\n').reduce((sum, { length }) => sum + length ** 2 / 10_000, 0);
 
 export const keysOf = (paste: string) => bracketed(NOT_A_PATH + paste);
 
