@@ -165,6 +165,7 @@ export class Session {
   /** The state, read afresh. */
   async look(): Promise<View> {
     const { driver, pane } = this;
+    if (driver?.caughtUp) await driver.caughtUp;
     const sight = driver && (await pane?.look());
     if (driver !== this.driver) return this.look();
     if (driver && sight?.alive) this.observe(driver, sight.screen);

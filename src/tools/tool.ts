@@ -74,6 +74,8 @@ export interface Seat {
 }
 
 export interface Driver {
+  /** For a driver that must ask its tool before it can observe. Looks wait for it, so it has a deadline and never rejects. */
+  readonly caughtUp?: Promise<void> | undefined;
   /** Each conversation that this launch's own process has opened, in order. `began` is false for one that it resumed. */
   opened(): { id: string; began: boolean }[];
   /** `ready` says that this launch has shown its composer before, and so is past `starting`. */
