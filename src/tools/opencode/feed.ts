@@ -1,0 +1,54 @@
+// Holds the server's event stream open, and opens it again when it breaks.
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+import { parseObject } from '../files.js';
+import { type Activity, type ServerEvent, withEvent } from './activity.js';
+import type { Api } from './api.js';
+import type { Ask } from './asks.js';
+
+/** Nothing announces that the port has opened. The pause grows, so that a server that never comes costs little. */
+const RETRY = { firstMs: 100, growth: 1.1, mostMs: 10_000 };
+/** A request that arrives just as the port opens is never answered. */
+const GREETING_DEADLINE_MS = 2000;
+
+/** `activity` is undefined while the server cannot be heard. */
+type Listener = (activity: Activity | undefined, event?: ServerEvent) => void;
+
+async function snapshot(api: Api): Promise<Activity> {
+  const [statuses, permissions, questions] = await Promise.all([
+    api.call<Record<string, { type?: string }>>('/session/status'),
+    api.call<Ask[]>('/permission'),
+    api.call<Ask[]>('/question'),
+  ]);
+  const busy = Object.keys(statuses).filter((id) => statuses[id]?.type !== 'idle');
+  return { busy, asks: [...permissions, ...questions] };
+}
+
+async function listen(api: Api, listener: Listener): Promise<void> {
+  await api.call('/global/health', undefined, GREETING_DEADLINE_MS);
+  const stream = await api.open('/global/event');
+  try {
+    let activity: Activity | undefined;
+    for await (const line of createInterface({ input: stream.on('error', () => undefined), crlfDelay: Infinity })) {
+      const event = line.startsWith('data:') && parseObject<{ payload?: ServerEvent }>(line.slice(5))?.payload;
+      if (!event) continue;
+      // The first event shows that we are subscribed, so nothing falls between the snapshot and the stream.
+      const stale = !activity || event.type === 'server.instance.disposed';
+      activity = activity && !stale ? withEvent(activity, event) : await snapshot(api);
+      listener(activity, event);
+    }
+  } finally {
+    stream.destroy();
+  }
+}
+
+export async function followServer(api: Api, disposed: AbortSignal, listener: Listener): Promise<void> {
+  for (let pauseMs = RETRY.firstMs; !disposed.aborted; pauseMs = Math.min(pauseMs * RETRY.growth, RETRY.mostMs)) {
+    await listen(api, (activity, event) => {
+      pauseMs = RETRY.firstMs;
+      if (!disposed.aborted) listener(activity, event);
+    }).catch(() => undefined);
+    if (!disposed.aborted) listener(undefined);
+    await delay(pauseMs, undefined, { signal: disposed }).catch(() => undefined);
+  }
+}
