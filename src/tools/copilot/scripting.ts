@@ -39,7 +39,8 @@ export const copilotScripting: Scripting = {
   dialect: () => chatDialect(habits),
   models: MODELS,
   newConversation: '/new',
-  interruptKeys: ['Escape', 'Escape'],
+  // Two presses of Esc do it too, unless they arrive together.
+  interruptKeys: ['C-c'],
   asksTrust: true,
   asksQuestions: true,
   enterDelayMs: 0,
