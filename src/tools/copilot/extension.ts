@@ -53,7 +53,6 @@ session.on(({ type, data, agentId }) => {
   if (agentId) return;
   if (type === 'user.message' || type === 'assistant.turn_start') publish({ turn: true });
   if (type === 'assistant.idle' || type === 'session.idle') publish({ turn: false });
-  if (type === 'session.idle' && data.aborted) publish({ forms: [] });
 });
 connection.onNotification('session.lifecycle', ({ type }) => /ground$/.test(type) && checkShown());
 // An extension is told of no permission request, but each one is written to the transcript.
@@ -65,7 +64,10 @@ const METHODS = {
   switchModel: (params) => rpc.model.switchTo(params),
   answer: (params) => rpc.ui.handlePendingElicitation(params),
   async interrupt() {
+    const { forms } = status;
     await session.abort();
+    // An abort leaves a question on screen.
+    for (const { requestId } of forms) await rpc.ui.handlePendingElicitation({ requestId, result: { action: 'cancel' } });
     if (status.agents) await rpc.cancelAllBackgroundAgents();
   },
 };

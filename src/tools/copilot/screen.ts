@@ -15,7 +15,8 @@ export interface Reading {
 const RULE = /^─{20,}$/;
 /** The last row of a dialog's frame, or a rule, to the right of the sidebar. */
 const BESIDE_SIDEBAR = /^[^│]+│[─╰]─{20}/;
-const OPTION = /^(❯ | {2})(\d+)\. (.*)$/;
+const OPTION = /^(❯ ?| {1,2})(\d+)\. (.*)$/;
+const LIST_HINTS = /enter to select.*esc to cancel/;
 /** The rows under the composer: the footer, which wraps in a narrow pane. */
 const MAX_FOOTER_ROWS = 4;
 
@@ -48,9 +49,12 @@ function readMenu(rows: string[]): Menu | undefined {
   const first = rows.findLastIndex((row) => OPTION.exec(row)?.[2] === '1');
   const end = rows.indexOf('', first);
   const options = rows.slice(first, end === -1 ? undefined : end);
-  if (first === -1 || !options.some((row) => row.startsWith('❯ '))) return undefined;
+  if (first === -1 || !options.some((row) => row.startsWith('❯'))) return undefined;
   const labels: string[] = [];
-  for (const row of options) labels.push(OPTION.exec(row)?.[3] ?? `${labels.pop()} ${row.trim()}`);
+  for (const row of options) {
+    const [, , number, label = ''] = OPTION.exec(row) ?? [];
+    labels.push(Number(number) === labels.length + 1 ? label : `${labels.pop()} ${row.trim()}`);
+  }
   const text = rows.slice(0, first).flatMap((row) => row.replace(/^[╭╰]?─+[╮╯]?$|^│|│$/g, '').trim() || []);
   return { text: text.join('\n'), labels };
 }
@@ -58,5 +62,9 @@ function readMenu(rows: string[]): Menu | undefined {
 export function readScreen(screen: Screen): Reading {
   const lines = withoutSidebar(screen.lines);
   const framed = framedRows(lines);
-  return framed.length ? { menu: readMenu(framed) } : { composer: readComposer(lines, screen.cursor) };
+  if (framed.length) return { menu: readMenu(framed) };
+  // A list's search field is drawn like the composer. Its rows have no keys, so it can only be closed.
+  const footer = lines.slice(lines.findLastIndex((line) => RULE.test(line)) + 1).slice(-MAX_FOOTER_ROWS);
+  const hints = footer.join(' ').replace(/\s+/g, ' ').trim();
+  return LIST_HINTS.test(hints) ? { menu: { text: hints, labels: [] } } : { composer: readComposer(lines, screen.cursor) };
 }

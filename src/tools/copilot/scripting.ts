@@ -6,9 +6,9 @@ import type { StubQuestion } from '../stub/script.js';
 import type { Scripting } from '../stub/scripting.js';
 
 const MODELS: [string, string] = ['stub-1', 'stub-2'];
-/** The tool dates what a person wrote, and nothing else that it sends in the user's role. */
-const DATED = /<current_datetime>.*?<\/current_datetime>\n*/;
-const NOTICES = /\n*<(tools_changed_notice|system_reminder|system_notification|reminder|tagged_files)>.*?<\/\1>\n*/gs;
+/** What the tool adds to a prompt, or says by itself in the user's role. */
+const NOTICES =
+  /\n*<(current_datetime|tools_changed_notice|system_reminder|system_notification|reminder|tagged_files)>.*?<\/\1>\n*/gs;
 
 function fieldOf({ question, multiSelect, options }: StubQuestion): object {
   const choice = { type: 'string', enum: options.map(({ label }) => label) };
@@ -19,10 +19,7 @@ const habits: ChatHabits = {
   prefix: '/copilot',
   models: MODELS,
   conversationOf: () => undefined,
-  promptOf(texts) {
-    const text = texts.join('\n');
-    return (DATED.test(text) && text.replace(DATED, '').replace(NOTICES, '')) || undefined;
-  },
+  promptOf: (texts) => texts.join('\n').replace(NOTICES, '') || undefined,
   callOf(step) {
     if (step.kind === 'run') return { name: 'bash', input: { command: step.command, description: 'Scripted' } };
     if (step.kind === 'subagent') {

@@ -9,7 +9,7 @@ export interface Signals {
   /** Of the conversation that the pane last opened. */
   status: Status | undefined;
   reading: Reading;
-  /** When the composer was last seen to go, or a permission request to end. */
+  /** When the composer was last seen to go, or a request or a question to end. */
   changedAt: number;
   /** Whether this launch has shown its composer yet. */
   ready: boolean;
@@ -41,15 +41,15 @@ function verdict({ status, reading, changedAt, ready, now }: Signals): Omit<Obse
   if (reading.composer) {
     // A prompt goes in beside the draft, which stays where it is.
     const composer = { ...reading.composer, pinned: false };
-    return { state: busy || status.permissions.length || status.forms.length ? 'working' : 'idle', composer };
+    return { state: busy || status.permissions.length ? 'working' : 'idle', composer };
   }
   const lag = changedAt + LAG_MS - now;
-  const changing = busy && lag > 0 ? ({ state: 'working', recheckMs: lag } as const) : undefined;
+  const changing = lag > 0 ? ({ state: 'working', recheckMs: lag } as const) : undefined;
   if (reading.menu) {
-    const dialog = menuDialog(reading.menu, status.permissions);
+    const dialog = menuDialog(reading.menu, reading.menu.labels.length ? status.permissions : []);
     return (dialog.kind === 'menu' && changing) || { state: 'waiting', dialog };
   }
-  const [form] = status.forms;
+  const form = status.forms[0];
   return form ? { state: 'waiting', dialog: dialogOf(form) } : (changing ?? unsure);
 }
 
