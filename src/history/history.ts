@@ -60,7 +60,7 @@ export class History {
 
   /** Takes in the stores that an environment names, such as a caller's. */
   learn(env: Env | undefined): void {
-    for (const tool of env ? TOOLS : []) this.addRoot(tool.name, tool.conversations?.archive && env && tool.configDir(env));
+    for (const tool of env ? TOOLS : []) this.addRoot(tool.name, tool.conversations && env && tool.configDir(env));
   }
 
   private addRoot(tool: string, path: string | null | undefined): void {
@@ -71,7 +71,7 @@ export class History {
   private scope() {
     const { envs, roots } = this.context.places();
     for (const env of envs) this.learn(env);
-    for (const { tool, dir } of roots) this.addRoot(tool, toolNamed(tool).conversations?.archive && dir);
+    for (const { tool, dir } of roots) this.addRoot(tool, toolNamed(tool).conversations && dir);
     return { roots: [...new Map([...this.roots.values()].map((root) => [`${root.tool} ${root.dir}`, root])).values()] };
   }
 

@@ -19,8 +19,10 @@ export interface Belongings {
   files: string[];
   /** The same, among temporary files. */
   scratch?: string[];
-  /** The deletion of rows from the tool's databases, by its own command where it has one. It runs first. */
-  native?: (() => Promise<void>) | undefined;
+  /** The tool's own delete command, where files alone will not do. It runs first. */
+  native?: () => Promise<void>;
+  /** Deletes a second copy from a database of the tool's. */
+  rows?: () => void;
   /** The shared files that still hold some of its text afterwards. */
   shared(): Promise<Erasure['stayed']>;
 }

@@ -37,6 +37,7 @@ export async function erase(archive: Archive, place: Place, source: Source, host
   const { files, scratch = [], native, shared } = belongings;
   const mode = erasureMode(belongings, hostEnv);
   await native?.();
+  belongings.rows?.();
 
   // A link among them is removed itself, and never followed.
   const present = files.filter((path) => existsSync(dirname(path)) && lstatSync(path, { throwIfNoEntry: false }));

@@ -5,11 +5,15 @@ import { closest } from '../protocol/text.js';
 import { findExecutable } from '../terminal/executable.js';
 import type { Archive } from './archive.js';
 import { claude } from './claude/index.js';
+import { codex } from './codex/index.js';
+import { copilot } from './copilot/index.js';
+import { gemini } from './gemini/index.js';
+import { opencode } from './opencode/index.js';
 import { shell } from './shell/index.js';
 import type { Env, Tool } from './tool.js';
 
 /** In the order of preference for an agent that names none. */
-export const TOOLS: readonly Tool[] = [claude, shell];
+export const TOOLS: readonly Tool[] = [claude, codex, gemini, opencode, copilot, shell];
 
 export function toolNamed(name: string): Tool {
   const tool = TOOLS.find((candidate) => candidate.name === name);

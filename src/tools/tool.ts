@@ -191,5 +191,5 @@ export interface Conversations {
   normalise(text: string): string;
   /** `copies`: a fork needs its parent only until it has a transcript of its own. `refers`: for ever. */
   fork: 'copies' | 'refers';
-  archive?: Archive;
+  archive: Archive;
 }

@@ -1,6 +1,5 @@
 // Codex's own folder: where a thread's rollout is, who has it open, and how it is deleted.
 import { execFile } from 'node:child_process';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { SignalboxError } from '../../protocol/errors.js';
@@ -40,16 +39,14 @@ export function holders({ configDir }: Place, id: string): number[] {
 
 /** By the tool's own command: a thread also has rows in several databases, and a fork may point into its file. */
 export async function deleteThread(place: Place, id: string): Promise<void> {
-  if (!findRollout(place, id)) return;
   const env = { ...place.env(), CODEX_HOME: place.configDir };
   const executable = findExecutable('codex', place.env().PATH);
-  const hint = 'Or leave --transcript out.';
-  if (!executable) throw new SignalboxError('tool-not-found', 'Only codex can delete its conversations.', `Install it. ${hint}`);
+  if (!executable)
+    throw new SignalboxError('tool-not-found', 'Only codex can delete its conversations.', 'Install it, or put it on the PATH.');
   try {
     await promisify(execFile)(executable, ['delete', '--force', id], { env, cwd: place.configDir, timeout: DELETE_DEADLINE_MS });
   } catch {
     const message = `codex did not delete the conversation ${id}. It keeps one that has a fork, or is open elsewhere.`;
-    throw new SignalboxError('not-confirmed', message, `Delete the fork with \`codex delete\`, or end that process. ${hint}`);
+    throw new SignalboxError('not-confirmed', message, `Delete the fork with \`codex delete\`, or end that process.`);
   }
-  await rm(join(place.configDir, 'tui-thread-reference-capabilities', id), { force: true });
 }

@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Tool } from '../tool.js';
+import { archive } from './archive.js';
 import { CodexDriver } from './driver.js';
 import { holders } from './home.js';
 import { planLaunch } from './launch.js';
@@ -21,5 +22,5 @@ export const codex: Tool = {
   configDir: (env) => env.CODEX_HOME || join(env.HOME || homedir(), '.codex'),
   plan: planLaunch,
   connect: (launch, seat) => new CodexDriver(launch, seat),
-  conversations: { open: openTranscript, holders, normalise: (text) => text.trim(), fork: 'refers' },
+  conversations: { open: openTranscript, holders, normalise: (text) => text.trim(), fork: 'refers', archive },
 };

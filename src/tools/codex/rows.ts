@@ -21,13 +21,14 @@ export interface TurnFacts {
 export const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
 export const stringOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
-function textOf(content: unknown): string {
+export function textOf(content: unknown): string {
   if (!Array.isArray(content)) return stringOf(content) ?? '';
   return content.flatMap((part) => stringOf(fieldsOf(part).text) ?? []).join('\n');
 }
 
-export function parseRow(line: string): Row {
-  const { timestamp, ordinal, type, payload } = parseObject<Fields>(line) ?? {};
+export const parseRow = (line: string) => rowOf(parseObject<Fields>(line) ?? {});
+
+export function rowOf({ timestamp, ordinal, type, payload }: Fields): Row {
   const at = Date.parse(stringOf(timestamp) ?? '') || 0;
   return { at, ordinal: typeof ordinal === 'number' ? ordinal : 0, type, payload: fieldsOf(payload) };
 }

@@ -2,7 +2,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { readLines, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
-import { deleteThread, findRollout, foldersOf, isRolloutOf } from './home.js';
+import { findRollout, foldersOf, isRolloutOf } from './home.js';
 import { entriesOf, fieldsOf, learn, parseRow, stringOf, type TurnFacts } from './rows.js';
 
 /** The first `bytes` of a file. */
@@ -76,7 +76,6 @@ export function openTranscript(place: Place, id: string): Transcript {
         for (const stop of stops) stop();
       };
     },
-    remove: () => deleteThread(place, id),
   };
 }
 

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Env, Launch, Tool } from '../tool.js';
+import { archive } from './archive.js';
 import { CopilotDriver } from './driver.js';
 import { writePlugin } from './extension.js';
 import { forkConversation } from './fork.js';
@@ -67,5 +68,5 @@ export const copilot: Tool = {
   },
 
   connect: (launch, seat) => new CopilotDriver(launch, seat),
-  conversations: { open: openTranscript, holders, normalise: (text) => text.trim(), fork: 'copies' },
+  conversations: { open: openTranscript, holders, normalise: (text) => text.trim(), fork: 'copies', archive },
 };

@@ -1,16 +1,14 @@
 // Copilot's conversations: a folder each, whose events.jsonl is the transcript.
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRunning, listDir, parseObject, readLines, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 
-const EVENTS = 'events.jsonl';
-const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+export const EVENTS = 'events.jsonl';
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
-const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
-const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
+export const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
+export const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
 function describeCall({ name, arguments: input }: Fields): string {
   const { command, path, url, pattern, message, description } = fieldsOf(input);
@@ -39,8 +37,9 @@ function assistantEntries(data: Fields, at: number): Entry[] {
   return calls.length ? [...reply, ...calls] : [...reply, { at, kind: 'end', outcome: 'completed' }];
 }
 
-export function entriesOf(line: string): Entry[] {
-  const row = parseObject<Fields>(line) ?? {};
+export const entriesOf = (line: string) => entriesOfRow(parseObject<Fields>(line) ?? {});
+
+export function entriesOfRow(row: Fields): Entry[] {
   const [data, at] = [fieldsOf(row.data), Date.parse(textOf(row.timestamp)) || 0];
   if (row.agentId || data.parentToolCallId) return [];
   switch (row.type) {
@@ -61,7 +60,7 @@ export function entriesOf(line: string): Entry[] {
   }
 }
 
-const storeOf = ({ configDir }: Place) => join(configDir, 'session-state');
+export const storeOf = ({ configDir }: Pick<Place, 'configDir'>) => join(configDir, 'session-state');
 
 export function holders(place: Place, id: string): number[] {
   const pids = listDir(join(storeOf(place), id)).map((name) => Number(/^inuse\.(\d+)\.lock$/.exec(name)?.[1]));
@@ -79,10 +78,5 @@ export function openTranscript(place: Place, id: string): Transcript {
       return { entries: lines.flatMap(entriesOf), next };
     },
     watch: (changed) => watchFiles(dir, (name) => name === EVENTS, changed),
-    async remove() {
-      if (!ID.test(id)) return;
-      const lock = join(storeOf(place), '.session-operation-locks', `${id}.lock`);
-      for (const owned of [dir, lock]) await rm(owned, { recursive: true, force: true });
-    },
   };
 }

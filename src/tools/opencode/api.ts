@@ -36,14 +36,14 @@ export class Api {
   ) {}
 
   /** A GET, or with a body a POST. Any status but success is thrown. */
-  open(path: string, body?: object, signal = this.disposed): Promise<IncomingMessage> {
+  open(path: string, body?: object, deadlineMs?: number): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       if (!this.endpoint) throw new Error("The launch's folder does not name a port.");
       const { port, password } = this.endpoint;
       const options = {
         ...{ host: HOST, port, path, auth: `${USER}:${password}`, agent: false, method: body ? 'POST' : 'GET' },
         headers: { 'content-type': 'application/json' },
-        signal: AbortSignal.any([signal, this.disposed]),
+        signal: this.disposed,
       };
       const sent = request(options, (response) => {
         const { statusCode = 0 } = response;
@@ -51,17 +51,13 @@ export class Api {
         response.destroy();
         reject(new StatusError(statusCode));
       });
+      const timer = deadlineMs && setTimeout(() => sent.destroy(new Error('OpenCode did not answer in time.')), deadlineMs);
+      sent.on('close', () => clearTimeout(timer));
       sent.on('error', reject).end(body && JSON.stringify(body));
     });
   }
 
   async call<T>(path: string, body?: object, deadlineMs = DEADLINE_MS): Promise<T> {
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), deadlineMs);
-    try {
-      return JSON.parse((await text(await this.open(path, body, late.signal))) || 'null') as T;
-    } finally {
-      clearTimeout(timer);
-    }
+    return JSON.parse((await text(await this.open(path, body, deadlineMs))) || 'null') as T;
   }
 }

@@ -31,11 +31,14 @@ function imagePart(path: string) {
   return { type: 'file', mime, filename: basename(path), url: pathToFileURL(path).href };
 }
 
+/** A server that does not answer holds up the first look for this long. */
+const CATCH_UP_DEADLINE_MS = 2000;
+
 export class OpenCodeDriver implements Driver {
   private readonly disposal = new AbortController();
   private readonly api: Api;
   private readonly chain: Chain;
-  private readonly firstContact = Promise.withResolvers<void>();
+  readonly caughtUp: Promise<void> | undefined;
   private activity: Activity | undefined;
   private changedAt = 0;
   private reading: Reading = { working: false };
@@ -49,19 +52,17 @@ export class OpenCodeDriver implements Driver {
     const { signal } = this.disposal;
     this.api = new Api(loadNote(launch.dir, 'endpoint'), signal);
     this.chain = new Chain(launch);
-    if (seat.pane) void followServer(this.api, signal, (activity, event) => this.hear(activity, event));
-    else this.firstContact.resolve();
-  }
-
-  caughtUp(): Promise<void> {
-    return this.firstContact.promise;
+    if (!seat.pane) return;
+    this.caughtUp = new Promise((resolve) => {
+      setTimeout(resolve, CATCH_UP_DEADLINE_MS).unref();
+      void followServer(this.api, signal, (activity, event) => resolve(this.hear(activity, event))).then(resolve);
+    });
   }
 
   private hear(activity: Activity | undefined, event: ServerEvent = {}): void {
     const changed = activity !== this.activity;
     if (changed && this.activity) this.changedAt = Date.now();
     this.activity = activity;
-    this.firstContact.resolve();
     this.chain.hear(event);
     this.followModel(event);
     // An event comes after its commit, which a watch on the database can come before.
@@ -196,6 +197,5 @@ export class OpenCodeDriver implements Driver {
 
   dispose(): void {
     this.disposal.abort();
-    this.firstContact.resolve();
   }
 }

@@ -1,6 +1,6 @@
 // Holds the server's event stream open, and opens it again when it breaks.
-import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
+import { lineSplitter } from '../../protocol/lines.js';
 import { parseObject } from '../files.js';
 import { type Activity, type ServerEvent, withEvent } from './activity.js';
 import type { Api } from './api.js';
@@ -24,21 +24,22 @@ async function snapshot(api: Api): Promise<Activity> {
   return { busy, asks: [...permissions, ...questions] };
 }
 
+async function* eventsOf(stream: AsyncIterable<Buffer>): AsyncGenerator<ServerEvent> {
+  const lines: string[] = [];
+  const split = lineSplitter((line) => lines.push(line.toString()));
+  for await (const chunk of stream) {
+    split(chunk);
+    yield* lines.splice(0).flatMap((line) => parseObject<{ payload?: ServerEvent }>(line.replace(/^data:/, ''))?.payload ?? []);
+  }
+}
+
 async function listen(api: Api, listener: Listener): Promise<void> {
   await api.call('/global/health', undefined, GREETING_DEADLINE_MS);
-  const stream = await api.open('/global/event');
-  try {
-    let activity: Activity | undefined;
-    for await (const line of createInterface({ input: stream.on('error', () => undefined), crlfDelay: Infinity })) {
-      const event = line.startsWith('data:') && parseObject<{ payload?: ServerEvent }>(line.slice(5))?.payload;
-      if (!event) continue;
-      // The first event shows that we are subscribed, so nothing falls between the snapshot and the stream.
-      const stale = !activity || event.type === 'server.instance.disposed';
-      activity = activity && !stale ? withEvent(activity, event) : await snapshot(api);
-      listener(activity, event);
-    }
-  } finally {
-    stream.destroy();
+  let activity: Activity | undefined;
+  for await (const event of eventsOf(await api.open('/global/event'))) {
+    // The first event shows that we are subscribed, so nothing falls between the snapshot and the stream.
+    activity = activity && event.type !== 'server.instance.disposed' ? withEvent(activity, event) : await snapshot(api);
+    listener(activity, event);
   }
 }
 

@@ -9,6 +9,7 @@ import { SignalboxError } from '../../protocol/errors.js';
 import { parseObject } from '../files.js';
 import type { Env, Launch, Tool } from '../tool.js';
 import { HOST, USER } from './api.js';
+import { archive } from './archive.js';
 import { OpenCodeDriver } from './driver.js';
 import { saveNote } from './notes.js';
 import { openTranscript } from './transcript.js';
@@ -74,5 +75,5 @@ export const opencode: Tool = {
   },
 
   connect: (launch, seat) => new OpenCodeDriver(launch, seat),
-  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies' },
+  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies', archive },
 };

@@ -46,7 +46,6 @@ export interface Row {
 /** One read blocks the daemon for a few milliseconds. */
 const READ_ROWS = 200;
 const DELETE_DEADLINE_MS = 60_000;
-const ID = /^ses_\w+$/;
 const ROWS = `
   SELECT e.seq, e.data, m.data AS message,
     CASE WHEN json_valid(m.data) THEN CASE WHEN m.data ->> 'role' = 'user' THEN (
@@ -103,7 +102,7 @@ export function entriesOf(row: Row): Entry[] {
     : outputEntries(part, message);
 }
 
-async function deleteNatively(place: Place, id: string): Promise<void> {
+export async function deleteNatively(place: Place, id: string): Promise<void> {
   const env = place.env();
   const executable = findExecutable('opencode', env.PATH) ?? 'opencode';
   const options = { env, cwd: statOf(place.cwd) ? place.cwd : place.configDir, timeout: DELETE_DEADLINE_MS };
@@ -141,9 +140,6 @@ export function openTranscript(place: Place, id: string): Transcript {
           if (written !== before) changed();
         },
       );
-    },
-    async remove() {
-      if (ID.test(id) && hasConversation(path, id)) await deleteNatively(place, id);
     },
   };
 }

@@ -1,0 +1,107 @@
+// All that Codex has stored, for history.
+import { basename, join } from 'node:path';
+import { type Archive, countOf, type Fact, promptListWith } from '../archive.js';
+import { readJsonl } from '../jsonl.js';
+import type { Entry } from '../tool.js';
+import { deleteThread } from './home.js';
+import { entriesOf, fieldsOf, learn, type Row, rowOf, stringOf, type TurnFacts, textOf } from './rows.js';
+
+const ID_IN_NAME = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl$)/;
+/** What the tool itself says in the user's role. */
+const INJECTED =
+  /^\s*(<(environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill|subagent_notification)\b|# AGENTS\.md)/;
+
+interface State extends TurnFacts {
+  id?: string | undefined;
+  forked?: boolean;
+  turn?: string | undefined;
+  totals?: string;
+  /** The latest prompt and reply of an older file, and the kinds of row that have given each. */
+  said?: Record<string, { text: string; rows: string[] }>;
+}
+
+/** Before rows were numbered, a message was recorded in any of three kinds of row, and often in two. */
+function olderEntries(row: Row, state: State): Entry[] {
+  const { at, payload } = row;
+  const type = `${payload.type} ${payload.role ?? ''}`.trim();
+  const kind = { user_message: 'prompt', 'message user': 'prompt', agent_message: 'reply', 'message assistant': 'reply' }[type];
+  const text = textOf(payload.message ?? payload.content);
+  const own = kind === 'prompt' || kind === 'reply' ? ([{ at, kind, text }] as const) : entriesOf(row, state);
+  return own.filter((entry) => {
+    if (entry.kind !== 'prompt' && entry.kind !== 'reply') return true;
+    if (!entry.text.trim() || INJECTED.test(entry.text)) return false;
+    const [last, start] = [state.said?.[entry.kind], entry.text.slice(0, 200)];
+    const repeated = last?.text === start && !last.rows.includes(type);
+    state.said = { ...state.said, [entry.kind]: { text: start, rows: [...(repeated ? last.rows : []), type] } };
+    return !repeated;
+  });
+}
+
+/** The counters are running totals, which a row may repeat and a fork may replay. */
+function usageOf({ at, payload }: Row, state: State): Fact[] {
+  const { total_token_usage: total, last_token_usage: last } = fieldsOf(payload.info);
+  const totals = JSON.stringify(total);
+  const isNew = last && totals !== state.totals && !(state.forked && !state.model);
+  state.totals = totals ?? state.totals;
+  if (!isNew) return [];
+  const {
+    input_tokens: input,
+    cached_input_tokens: cached,
+    cache_write_input_tokens: written,
+    output_tokens: output,
+  } = fieldsOf(last);
+  const [cacheRead, cacheWrite] = [countOf(cached), countOf(written)];
+  const tokens = { input: countOf(countOf(input) - cacheRead - cacheWrite), output: countOf(output), cacheRead, cacheWrite };
+  return [{ kind: 'usage', at, id: `${state.turn} ${totals}`, model: state.model ?? 'unknown', ...tokens }];
+}
+
+function factsOf(fields: Record<string, unknown>, state: State): Fact[] {
+  // The first releases wrote items with no envelope.
+  const row = rowOf(fields.payload ? fields : { ...fields, type: 'response_item', payload: fields });
+  const { type, payload } = row;
+  if (type === 'session_meta') {
+    // A later one is a parent's, copied with its rows.
+    if (state.id) return [];
+    [state.id, state.forked] = [stringOf(payload.id), Boolean(payload.forked_from_id)];
+    return [{ kind: 'about', cwd: stringOf(payload.cwd), forkOf: stringOf(fieldsOf(payload.history_base).thread_id) }];
+  }
+  const turn = stringOf(payload.turn_id) ?? state.turn;
+  if (turn !== state.turn) [state.turn, state.firstPrompt] = [turn, undefined];
+  Object.assign(state, learn(state, row));
+  if (payload.type === 'token_count') return usageOf(row, state);
+  if (payload.type === 'thread_name_updated') return [{ kind: 'about', title: stringOf(payload.thread_name) }];
+  return fields.ordinal === undefined ? olderEntries(row, state) : entriesOf(row, state);
+}
+
+export const archive: Archive = {
+  envFor: (configDir) => ({ CODEX_HOME: configDir }),
+
+  list(configDir, walk) {
+    const rollouts = (dir: string): string[] =>
+      walk.list(dir, /^(\d+|rollout-.*\.jsonl)$/).flatMap((path) => (path.endsWith('.jsonl') ? path : rollouts(path)));
+    return [...rollouts(join(configDir, 'sessions')), ...rollouts(join(configDir, 'archived_sessions'))]
+      .flatMap((path) => walk.file(path) ?? [])
+      .map((file) => ({
+        ...file,
+        conversationId: ID_IN_NAME.exec(file.path)?.[0] ?? basename(file.path, '.jsonl'),
+        grows: true,
+      }));
+  },
+
+  read({ path }, cursor) {
+    const state: State = { ...fieldsOf(cursor?.state) };
+    const page = readJsonl<Record<string, unknown>>(path, cursor?.position ?? 0, { factsOf: (row) => factsOf(row, state) });
+    return { ...page, cursor: { ...page.cursor, state } };
+  },
+
+  belongings({ path, conversationId: id }, place) {
+    const shared = () => promptListWith(join(place.configDir, 'history.jsonl'), id);
+    // The tool knows no thread by any other kind of name.
+    if (!ID_IN_NAME.test(path)) return { files: [path], shared };
+    return {
+      files: [join(place.configDir, 'tui-thread-reference-capabilities', id)],
+      native: () => deleteThread(place, id),
+      shared,
+    };
+  },
+};
