@@ -77,10 +77,10 @@ export class GeminiDriver implements Driver {
   observe(screen: Screen, ready: boolean): Observation {
     const reading = readScreen(screen);
     const [phase, now] = [this.phase(), Date.now()];
-    // After a restart of the daemon, the past was loaded long ago.
-    if (ready && !this.observation) this.loaded.at = 0;
     const parts = `${reading.title} ${reading.draft !== undefined} ${reading.panel?.selected !== undefined}`;
     if (parts !== this.layout.parts) this.layout = { parts, since: now };
+    // After a restart of the daemon, none of this has only just happened.
+    if (ready && !this.observation) [this.loaded.at, this.layout.since] = [0, 0];
     // The hook is done before its dialog is drawn, but its watch may not have fired yet.
     if (reading.panel) this.reports = readReports(this.launch.dir, this.launch.opening.kind === 'fork');
     const calls = reading.panel && reading.title === 'asking' ? this.latestCalls() : [];

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { erase, sourcesOf } from '../erase.js';
 import type { Launch } from '../tool.js';
 import { archive } from './archive.js';
+import { GeminiDriver } from './driver.js';
 import { hasLoaded, prepareResume } from './resume.js';
 import { entriesIn } from './rows.js';
 import { openTranscript } from './transcript.js';
@@ -110,6 +111,17 @@ test("a resume has finished when its twin is gone and the id is written again, a
   expect(hasLoaded(launch, start)).toBe(false);
   appendFileSync(path, linesOf([{ $set: { sessionId: ID } }]));
   expect(hasLoaded(launch, start)).toBe(true);
+});
+
+test('a resuming tool may not be killed until it has loaded its past', () => {
+  const { launch, chat, write } = openHome();
+  const path = chat('a', ID, timestamp, user('u', 'one'));
+  const mayKill = () => new GeminiDriver(launch, { pane: undefined, changed() {}, until: async () => false }).mayKill();
+  expect(mayKill()).toBe(false);
+  write('hooks.log', `SessionStart 1 ${ID} {"source":"resume"}\n`);
+  expect(mayKill()).toBe(false);
+  appendFileSync(path, linesOf([{ $set: { sessionId: ID } }]));
+  expect(mayKill()).toBe(true);
 });
 
 test('history reads a message once though its versions fall on two pages, and lists no twin', () => {
