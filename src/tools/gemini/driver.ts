@@ -19,7 +19,7 @@ import { drawingMs, holds, keysOf, LONGEST_LINE, pasteOf } from './typing.js';
 /** For 40 ms after drawing a paste the tool takes Enter for a new line, and a new box takes keys only after it is drawn. */
 const STAND_MS = 100;
 const KEY_DEADLINE_MS = 10_000;
-const ENTER_TRIES = 4;
+const ENTER_TRIES = 6;
 /** A slash command may take this long to open its dialog or begin its work. */
 const COMMAND_SETTLE_MS = 500;
 
@@ -138,7 +138,11 @@ export class GeminiDriver implements Driver {
   async afterSubmit(prompt: Prompt): Promise<void> {
     const paste = this.pasteOf(prompt);
     const breaks = () => /\n*$/.exec(this.reading.draft ?? '')?.[0].length ?? 0;
-    const gone = () => this.observation?.state === 'waiting' || (this.input.stood && !holds(this.reading.draft, paste));
+    // No composer is no sign by itself: a look can fall in the middle of a repaint.
+    const gone = () =>
+      this.reading.draft === undefined
+        ? this.observation?.state !== 'working' || this.reading.title !== 'ready'
+        : this.input.stood && !holds(this.reading.draft, paste);
     for (let pressed = 1; pressed < ENTER_TRIES; pressed++) {
       const missed = () => this.shows(prompt) && breaks() === pressed;
       await this.seat.until(() => gone() || missed(), KEY_DEADLINE_MS);
