@@ -1,9 +1,10 @@
 // All that Gemini CLI has stored, for history.
 import { basename, dirname, join } from 'node:path';
 import { type Archive, countOf, type Fact, promptListWith, type Source, type Walk } from '../archive.js';
-import { listDir, readText } from '../files.js';
+import { listDir, parseObject, readText, statOf } from '../files.js';
+import { MAX_LINE_BYTES } from '../jsonl.js';
 import { filesIn, headerOf, oldestFirst } from './chats.js';
-import { callsOf, entriesIn, objectOf, type Row, stringOf } from './rows.js';
+import { callsOf, entriesIn, listOf, objectOf, type Row, stringOf } from './rows.js';
 import { readRows } from './transcript.js';
 
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -40,7 +41,28 @@ function sourcesIn(chats: string, walk: Walk): Source[] {
   const subagents = walk
     .list(chats, ID)
     .flatMap((dir) => walk.list(dir, /\.jsonl$/, true).flatMap((path) => sourceOf(path, basename(dir), true)));
-  return [...[...transcripts].flatMap(([id, path]) => sourceOf(path, id, false)), ...subagents];
+  // Older releases rewrote one JSON document. Resuming it makes a transcript of today's kind beside it.
+  const documents = walk.list(chats, /^session-.*\.json$/).flatMap((path) => {
+    const file = walk.file(path);
+    const conversationId = (file && headerOf(path)?.id) ?? basename(path, '.json');
+    return file && !transcripts.has(conversationId) ? { ...file, conversationId, grows: false } : [];
+  });
+  return [...[...transcripts].flatMap(([id, path]) => sourceOf(path, id, false)), ...subagents, ...documents];
+}
+
+function readDocument(path: string): ReturnType<typeof readRows> {
+  const tooLong = (statOf(path)?.size ?? 0) > MAX_LINE_BYTES;
+  const document = tooLong ? undefined : parseObject<Row>(readText(path)?.trim());
+  // A document holds each call's result within the call.
+  const rows = listOf(document?.messages)
+    .map(objectOf)
+    .flatMap((row) => {
+      const results = listOf(row.toolCalls).flatMap((call) => listOf(objectOf(call).result));
+      return results.length
+        ? [row, { id: `${row.id} results`, type: 'user', timestamp: row.timestamp, content: results }]
+        : [row];
+    });
+  return { rows: [{ summary: document?.summary }, ...rows], facts: [], cursor: { position: 0 }, skipped: Number(!document) };
 }
 
 export const archive: Archive = {
@@ -51,8 +73,8 @@ export const archive: Archive = {
       .flatMap((project) => walk.list(project, /^chats$/))
       .flatMap((chats) => sourcesIn(chats, walk)),
 
-  read({ path, aside }, cursor) {
-    const { rows, ...page } = readRows(path, cursor?.position ?? 0);
+  read({ path, aside, grows }, cursor) {
+    const { rows, ...page } = grows ? readRows(path, cursor?.position ?? 0) : readDocument(path);
     const cwd = cursor?.position || aside ? undefined : readText(join(projectOf(path), '.project_root'))?.trim();
     const entries = aside ? [] : entriesIn(rows, objectOf(cursor?.state));
     // The next page may begin with a later version of the model's last message.
@@ -75,7 +97,7 @@ export const archive: Archive = {
         join(chats, owner),
       ]);
     return {
-      files: [...artefacts, ...filesIn(chats, id)],
+      files: [...new Set([...artefacts, ...filesIn(chats, id), path.replace(/l$/, ''), path])],
       // After /clear the list files prompts under the earlier id, so any prompt in it may be this conversation's.
       shared: () => promptListWith(join(project, 'logs.json'), '"message"'),
     };

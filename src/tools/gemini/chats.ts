@@ -37,7 +37,7 @@ interface Header {
 
 export function headerOf(path: string): Header | undefined {
   const head = headOf(path);
-  const [id, began = '~'] = ['sessionId', 'startTime'].map((key) => new RegExp(`"${key}":"([^"]+)"`).exec(head)?.[1]);
+  const [id, began = '~'] = ['sessionId', 'startTime'].map((key) => new RegExp(`"${key}": ?"([^"]+)"`).exec(head)?.[1]);
   return id === undefined ? undefined : { path, id, began };
 }
 
