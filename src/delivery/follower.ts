@@ -10,6 +10,8 @@ export const evidenceDeadlineMs = (text: string, attempt?: Attempt | null) =>
   10_000 + Math.max(text.length / 50, attempt?.readMs ?? 0);
 /** A tool goes idle before its transcript is flushed. Idle for this long with no last row, the turn was cut short. */
 const FLUSH_GRACE_MS = 2000;
+/** A tool may record a prompt well before it begins the turn, above all the first of its launch. */
+const BEGIN_GRACE_MS = 30_000;
 /** A file's clock and ours can differ by a tick. */
 const CLOCK_SLACK_MS = 20;
 const LOOK_UP_EVERY_MS = 3000;
@@ -27,6 +29,8 @@ interface Followed {
   unreadAt?: string | undefined;
   /** The conversation in which the trail last moved. */
   foundIn?: string | undefined;
+  /** Whether the tool has been seen at work since the attempt. */
+  worked?: boolean;
   interrupted?: boolean;
   concluding?: boolean;
   lookUpAt?: number | 'answered';
@@ -95,6 +99,7 @@ export class Follower {
     const waits = [...this.followed.values()].flatMap((item) => {
       if (item.concluding) return [];
       if (item.unreadAt !== this.session.screenText) item.unreadAt = undefined;
+      item.worked ||= ['working', 'waiting'].includes(this.session.view.state);
       this.read(item);
       return (item.trail.stage === 'unproven' ? this.judgeUnproven(item) : this.judgeTurn(item)) ?? [];
     });
@@ -188,7 +193,9 @@ export class Follower {
     if (trail.ending) return this.conclude(item, trail.ending.outcome);
     if (view.state !== 'idle' || (attempt.typed && view.composer?.draft && view.typing)) return undefined;
 
-    const left = Math.max(view.since, item.since) + (attempt.typed?.settleMs ?? FLUSH_GRACE_MS) - Date.now();
+    const began = item.worked || trail.answered || this.session.driver?.shows(item.prompt);
+    const left =
+      Math.max(view.since, item.since) + (attempt.typed?.settleMs ?? (began ? FLUSH_GRACE_MS : BEGIN_GRACE_MS)) - Date.now();
     if (left > 0) return left;
     if (trail.answered || !this.session.driver?.shows(item.prompt)) {
       return this.conclude(item, attempt.typed && !item.interrupted ? 'completed' : 'interrupted');

@@ -1,6 +1,7 @@
 // All that Codex has stored, for history.
 import { basename, join } from 'node:path';
 import { type Archive, countOf, type Fact, promptListWith } from '../archive.js';
+import { listDir } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry } from '../tool.js';
 import { deleteThread } from './home.js';
@@ -96,12 +97,16 @@ export const archive: Archive = {
 
   belongings({ path, conversationId: id }, place) {
     const shared = () => promptListWith(join(place.configDir, 'history.jsonl'), id);
+    const databases = () =>
+      listDir(place.configDir)
+        .filter((name) => /^(state|thread_history|logs)_\d+\.sqlite$/.test(name))
+        .map((name) => ({ path: join(place.configDir, name), why: 'the tool does not overwrite the rows that it deletes' }));
     // The tool knows no thread by any other kind of name.
     if (!ID_IN_NAME.test(path)) return { files: [path], shared };
     return {
       files: [join(place.configDir, 'tui-thread-reference-capabilities', id)],
       native: () => deleteThread(place, id),
-      shared,
+      shared: async () => [...(await shared()), ...databases()],
     };
   },
 };
