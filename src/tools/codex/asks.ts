@@ -8,8 +8,8 @@ export interface Request {
   method: string;
   threadId: string;
   params: Record<string, unknown>;
-  /** More about it is being fetched. */
-  incomplete?: boolean;
+  /** For an edit, whose request names no file: the model's call, from the transcript. */
+  patch?: string | undefined;
 }
 
 interface AskedQuestion {
@@ -22,7 +22,7 @@ interface AskedQuestion {
 type Choice = DialogOption & { reply: object };
 
 const COMMAND = 'item/commandExecution/requestApproval';
-const FILES = 'item/fileChange/requestApproval';
+export const FILES = 'item/fileChange/requestApproval';
 const PERMISSIONS = 'item/permissions/requestApproval';
 const QUESTIONS = 'item/tool/requestUserInput';
 const ELICITATION = 'mcpServer/elicitation/request';
@@ -67,12 +67,12 @@ function choicesOf({ method, params }: Request): Choice[] {
   }
 }
 
-function subjectOf({ method, params }: Request): { tool: string; text: string } {
+function subjectOf({ method, params, patch = '' }: Request): { tool: string; text: string } {
   if (method === COMMAND)
     return { tool: 'command', text: String(params.command ?? JSON.stringify(params.networkApprovalContext)) };
   if (method === PERMISSIONS) return { tool: 'permissions', text: JSON.stringify(params.permissions) };
   if (method === ELICITATION) return { tool: String(params.serverName), text: String(params.message) };
-  const paths = listOf<{ path: string }>(params.changes).map(({ path }) => path);
+  const paths = [...patch.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, path]) => path);
   return { tool: 'edit', text: paths.join(', ') || 'the files that the pane shows' };
 }
 
@@ -105,7 +105,7 @@ export function dialogOf(request: Request): SeenDialog {
     text: `${tool}: ${text}${params.reason ? `\n${params.reason}` : ''}`,
     options: choicesOf(request).map(({ reply: _, ...option }) => option),
     acceptsText: false,
-    request: { tool, input: params },
+    request: { tool, input: { ...params, patch: request.patch } },
   };
 }
 

@@ -63,6 +63,10 @@ function callOf(step: Step): { name: string; input: unknown } | undefined {
     return { name: 'request_user_input', input: { questions } };
   }
   if (step.kind !== 'run') return undefined;
+  // "RUN EDIT name" adds a file with the tool's own patch command.
+  const file = /^EDIT (.+)/.exec(step.command)?.[1];
+  const patch = `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${file}\n+scripted\n*** End Patch\nEOF`;
+  if (file) return { name: 'exec_command', input: { cmd: patch } };
   // Inside its sandbox the tool runs a command without asking.
   const input = { cmd: step.command, sandbox_permissions: 'require_escalated', justification: 'The script says so.' };
   return { name: 'exec_command', input };

@@ -1,18 +1,20 @@
 // Follows one launch of Codex. Prompts, answers and interrupts go through its app server, to the thread that the pane shows.
 import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { SignalboxError } from '../../protocol/errors.js';
 import { KEY } from '../../terminal/keys.js';
 import type { Screen } from '../../terminal/screen.js';
+import { statOf } from '../files.js';
 import type { Answer, Driver, Handover, Launch, Observation, Prompt, Seat } from '../tool.js';
-import { type Request, replyOf } from './asks.js';
+import { FILES, type Request, replyOf } from './asks.js';
 import { socketIn } from './launch.js';
 import { type Opened, OpenedThreads } from './opened.js';
 import { RpcError } from './rpc.js';
 import { type Reading, readScreen } from './screen.js';
 import { AppServer, type Thread } from './server.js';
 import { judge, RECONNECT_MS } from './state.js';
-import { hasMessage, openTranscript } from './transcript.js';
+import { callText, hasMessage, openTranscript } from './transcript.js';
 import { changesThread, commandHandover, isDraft } from './typing.js';
 
 const ANSWER_DEADLINE_MS = 5000;
@@ -38,6 +40,8 @@ export class CodexDriver implements Driver {
   /** A command of ours that opens another thread, until it has left the composer. */
   private mover: string | undefined;
   private movingUntil = 0;
+  /** The messages that the server has accepted. Whatever a transcript lacks, none of them is safe to send again. */
+  private readonly taken = new Set<string>();
 
   constructor(
     private readonly launch: Launch,
@@ -88,6 +92,7 @@ export class CodexDriver implements Driver {
     // A subagent's dialog takes the composer's place in its parent's pane.
     const requests = server?.requests ?? [];
     const request = requests.find(({ threadId }) => threadId === thread?.id) ?? (reading.composer ? undefined : requests[0]);
+    if (request?.method === FILES) request.patch ??= callText(this.launch, request.threadId, request.params.itemId);
     const changedAt = Math.max(this.titleChangedAt, thread?.changedAt ?? 0);
     [this.thread, this.request] = [thread, request];
     this.observation = judge({ server: server?.state, thread, request, reading, changedAt, movingUntil, ready, now });
@@ -107,7 +112,10 @@ export class CodexDriver implements Driver {
     // This joins the running turn if there is one, so it also steers. No paste stands in: the UI needs the same server.
     const deliver = () =>
       server.rpc.call('turn/start', { threadId: thread.id, clientUserMessageId: messageId, input }).then(
-        () => 'taken' as const,
+        () => {
+          this.taken.add(messageId);
+          return 'taken' as const;
+        },
         (error) => (error instanceof RpcError && error.refused ? 'refused' : 'unknown'),
       );
     return { kind: 'api', messageId, deliver };
@@ -119,17 +127,21 @@ export class CodexDriver implements Driver {
 
   async lookUp(messageId: string): Promise<'present' | 'absent' | undefined> {
     const { server } = this;
+    if (this.taken.has(messageId)) return 'present';
     await server?.settled;
     const answered = await server?.refresh().then(
       () => true,
       () => false,
     );
-    // A running turn holds a message back, unrecorded, until its next request to the model.
-    const atRest = answered && this.threads.all.every(({ id }) => (server?.threads.get(id)?.activity ?? 'idle') === 'idle');
+    let certain = answered;
     for (const id of new Set(this.threads.all.map((opened) => opened.id).reverse())) {
-      if (await hasMessage(this.launch, id, messageId)) return 'present';
+      const { activity = 'idle', path } = server?.threads.get(id) ?? {};
+      const transcript = openTranscript(this.launch, id);
+      // A running turn holds a message back until its next request to the model. And we may be reading the wrong file.
+      if (activity !== 'idle' || (path && statOf(path) && basename(path) !== basename(transcript.path() ?? ''))) certain = false;
+      if (await hasMessage(transcript, messageId)) return 'present';
     }
-    return atRest ? 'absent' : undefined;
+    return certain ? 'absent' : undefined;
   }
 
   async switchModel(model: string): Promise<void> {

@@ -9,25 +9,30 @@ import type { Place } from '../tool.js';
 
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 const DELETE_DEADLINE_MS = 60_000;
 
-/** A rollout is filed under the local date of its making. The id holds the time, and the tool's zone may be any. */
-export function foldersOf({ configDir }: Place, id: string): string[] {
-  if (!ID.test(id)) return [];
-  const madeAt = Number.parseInt(id.slice(0, 13).replace('-', ''), 16);
-  const days = [-12, 0, 14].map((hours) => new Date(madeAt + hours * HOUR_MS).toISOString().slice(0, 10));
-  return [...new Set(days)].map((day) => join(configDir, 'sessions', ...day.split('-')));
-}
+/** An id begins with the time of its making. */
+export const madeAt = (id: string) => (ID.test(id) ? Number.parseInt(id.slice(0, 13).replace('-', ''), 16) : Number.NaN);
 
-export const isRolloutOf = (id: string, name: string) => name.endsWith(`-${id}.jsonl`);
-
-export function findRollout(place: Place, id: string): string | undefined {
-  for (const folder of foldersOf(place, id)) {
-    const name = listDir(folder).find((candidate) => isRolloutOf(id, candidate));
-    if (name) return join(folder, name);
+/** The folders of the rollouts made between two times. Each is filed under its local date, and the tool's zone may be any. */
+export function foldersOf({ configDir }: Place, from: number, to = from): string[] {
+  const folders: string[] = [];
+  for (let day = Math.floor((from - 12 * HOUR_MS) / DAY_MS); day * DAY_MS <= to + 14 * HOUR_MS; day++) {
+    folders.push(join(configDir, 'sessions', ...new Date(day * DAY_MS).toISOString().slice(0, 10).split('-')));
   }
-  return undefined;
+  return folders;
 }
+
+const filesIn = (folders: string[], wanted: (name: string) => boolean) =>
+  folders.flatMap((folder) => listDir(folder).flatMap((name) => (wanted(name) ? join(folder, name) : [])));
+
+/** A thread's first rollout has the thread's id. A rewind begins another, whose own id follows that in its name. */
+export const findRollout = (place: Place, rolloutId: string): string | undefined =>
+  filesIn(foldersOf(place, madeAt(rolloutId)), (name) => name.endsWith(`${rolloutId}.jsonl`))[0];
+
+export const findRewinds = (place: Place, id: string, since: number) =>
+  filesIn(foldersOf(place, since, Date.now()), (name) => name.includes(`-${id}_`) && name.endsWith('.jsonl'));
 
 /** The writer of a thread holds a lock on a file. Only Linux says who that is. */
 export function holders({ configDir }: Place, id: string): number[] {

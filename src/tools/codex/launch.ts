@@ -3,19 +3,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellWord } from '../../protocol/text.js';
 import type { Launch, Opening, Plan, Settings } from '../tool.js';
+import { divideArgs } from './args.js';
 import { startHook } from './opened.js';
 
 /** The UI gives up at once if the server is not listening, and sh has no way to wait for a file. */
 const CHECK_SECONDS = 0.05;
-const CONFIG_FLAG = /^(-c|--config|--enable|--disable)$/;
-const CONFIG_WITH_VALUE = /^(-c.|--(config|enable|disable)=)/;
 
 /** The tool makes this a link to a socket in a short, private folder of its own, so its length does not matter. */
 export const socketIn = (dir: string) => join(dir, 'server.sock');
-
-/** The user's arguments that change settings. Most settings count only on the server. */
-export const configArgs = (args: string[]) =>
-  args.filter((arg, index) => CONFIG_FLAG.test(arg) || CONFIG_WITH_VALUE.test(arg) || CONFIG_FLAG.test(args[index - 1] ?? ''));
 
 function openingArgs(opening: Opening): string[] {
   if (opening.kind === 'fresh') return [];
@@ -56,10 +51,11 @@ exit $status
 
 export function planLaunch({ dir, executable, opening, cwd }: Launch, { model, role, args }: Settings): Plan {
   const address = `unix://${socketIn(dir)}`;
+  const given = divideArgs(args, opening.kind === 'fresh');
   const settings = [...startHook(dir), ...(role ? [`developer_instructions=${JSON.stringify(role)}`] : [])];
-  const server = [executable, 'app-server', '--listen', address, ...configArgs(args), ...settings.flatMap((one) => ['-c', one])];
+  const server = [executable, 'app-server', '--listen', address, ...given.server, ...settings.flatMap((one) => ['-c', one])];
   const ui = [
-    ...[executable, ...openingArgs(opening), ...args, '--remote', address, '--cd', cwd],
+    ...[executable, ...openingArgs(opening), ...given.ui, '--remote', address, '--cd', cwd],
     ...['-c', 'tui.terminal_title=["run-state","thread-id"]'],
     ...(model ? [`--model=${model}`] : []),
   ];

@@ -1,10 +1,10 @@
 // Reads Codex's screen: the title that we ask it for, the composer, and the menus that the app server knows nothing of.
-import { type Screen, spansOf } from '../../terminal/screen.js';
+import { lastLines, type Screen, spansOf } from '../../terminal/screen.js';
 
 export interface Menu {
   text: string;
   labels: string[];
-  /** The index under the pointer. */
+  /** The index under the pointer; -1 if there are no options. */
   selected: number;
 }
 
@@ -21,6 +21,7 @@ const PROMPT_MARK = /^[›»!]( |$)/;
 const OPTION = /^\s*([›>] )?\s*(\d+)\. (.*)$/;
 /** What a menu says about its keys, on its last row. */
 const KEY_HINT = /\benter\b.*\b(continue|confirm|select)\b/i;
+const CLOSE_HINT = /\besc (to )?close$/;
 
 const typedPart = (styled: string) =>
   spansOf(styled)
@@ -39,9 +40,16 @@ function readComposer({ lines, styled, cursor, width }: Screen): Reading['compos
   return { draft: (first.startsWith('!') ? '!' : '') + rows.join('\n') + blank };
 }
 
+/** A panel, such as that of `/status`, has nothing to choose and waits to be closed. */
+function readPanel(lines: string[]): Menu | undefined {
+  if (!CLOSE_HINT.test(lastLines(lines, 1).join())) return undefined;
+  const rows = lines.slice(lines.findLastIndex((line) => /^\S/.test(line)) + 1).flatMap((line) => line.trim() || []);
+  return { text: rows.join('\n'), labels: [], selected: -1 };
+}
+
 function readMenu(lines: string[]): Menu | undefined {
   const start = lines.findLastIndex((line) => OPTION.exec(line)?.[2] === '1');
-  if (start === -1 || !KEY_HINT.test(lines.findLast((line) => line.trim()) ?? '')) return undefined;
+  if (start === -1 || !KEY_HINT.test(lastLines(lines, 1).join())) return readPanel(lines);
   const options = lines.slice(start).flatMap((line) => {
     const [, pointer, , label] = OPTION.exec(line) ?? [];
     return label === undefined ? [] : [{ label: label.replace(/\s{2,}.*/, ''), pointed: pointer !== undefined }];

@@ -12,6 +12,8 @@ export interface Thread {
   own: boolean;
   /** We saw it begin. */
   started: boolean;
+  /** The rollout that it writes to. */
+  path?: string | null | undefined;
 }
 
 interface Status {
@@ -23,13 +25,13 @@ interface Described {
   id: string;
   status?: Status;
   ephemeral?: boolean;
+  path?: string | null;
   parentThreadId?: string | null;
 }
 
 interface Turn {
   id: string;
   status?: string;
-  items?: { id?: string; changes?: unknown }[];
 }
 
 function activityOf({ type, activeFlags }: Status = {}): Activity {
@@ -49,7 +51,6 @@ export class AppServer {
   readonly settled: Promise<void>;
   readonly rpc: Rpc;
   private readonly subscriptions = new Map<string, Promise<unknown>>();
-  private readonly describing = new Set<Promise<unknown>>();
 
   constructor(
     socket: string,
@@ -65,7 +66,6 @@ export class AppServer {
     await Promise.all(this.subscriptions.values());
     // Open requests are replayed just after a subscription's reply, so they are here after one more round trip.
     if (this.subscriptions.size) await this.refresh();
-    await Promise.all(this.describing);
     if (this.state === 'connecting') this.state = 'open';
     this.changed();
   }
@@ -75,8 +75,8 @@ export class AppServer {
     await Promise.all(data.map((id) => this.read(id)));
   }
 
-  async latestTurn(threadId: string, itemsView: 'notLoaded' | 'full' = 'notLoaded'): Promise<Turn | undefined> {
-    return (await this.rpc.call<{ data: Turn[] }>('thread/turns/list', { threadId, limit: 1, itemsView })).data[0];
+  async latestTurn(threadId: string): Promise<Turn | undefined> {
+    return (await this.rpc.call<{ data: Turn[] }>('thread/turns/list', { threadId, limit: 1, itemsView: 'notLoaded' })).data[0];
   }
 
   /** Statuses that were announced while the read was under way are newer than its reply. */
@@ -87,8 +87,8 @@ export class AppServer {
     if (reply) this.note(reply.thread, now && now !== before ? { activity: now.activity } : {});
   }
 
-  private note({ id, status, ephemeral, parentThreadId }: Described, known: Partial<Thread>): void {
-    this.update(id, { activity: activityOf(status), own: !ephemeral && !parentThreadId, ...known });
+  private note({ id, status, ephemeral, parentThreadId, path }: Described, known: Partial<Thread>): void {
+    this.update(id, { activity: activityOf(status), own: !ephemeral && !parentThreadId, path, ...known });
   }
 
   private update(id: string, change: Partial<Thread>): void {
@@ -119,7 +119,9 @@ export class AppServer {
   private onMessage({ id, method, params }: Incoming): void {
     const threadId = String(params.threadId);
     if (id !== undefined) {
-      if (isAsk(method) && !this.requests.some((known) => known.id === id)) this.onRequest({ id, method, threadId, params });
+      if (!isAsk(method) || this.requests.some((known) => known.id === id)) return;
+      this.requests.push({ id, method, threadId, params });
+      this.changed();
     } else if (method === 'serverRequest/resolved') {
       this.requests = this.requests.filter((request) => request.id !== params.requestId);
       this.update(threadId, { changedAt: Date.now() });
@@ -134,22 +136,6 @@ export class AppServer {
       this.threads.delete(threadId);
       this.changed();
     }
-  }
-
-  private onRequest(request: Request): void {
-    this.requests.push(request);
-    if (request.method !== 'item/fileChange/requestApproval') return this.changed();
-    // The request does not say which files.
-    request.incomplete = true;
-    const described = this.latestTurn(request.threadId, 'full')
-      .catch(ignore)
-      .then((turn) => {
-        request.params.changes = turn?.items?.find((item) => item.id === request.params.itemId)?.changes;
-        request.incomplete = false;
-        this.describing.delete(described);
-        this.changed();
-      });
-    this.describing.add(described);
   }
 
   private onClose(): void {

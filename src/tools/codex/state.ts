@@ -47,7 +47,7 @@ function verdict(signals: Signals): Omit<Observation, 'evidence'> {
   const onScreen = menu ? { state: 'waiting' as const, dialog: menuDialog(menu, title?.thread ?? '') } : { state: unsure };
 
   if (server === 'closed') return { state: unsure, recheckMs: RECONNECT_MS };
-  if (server === 'open' && request) return request.incomplete ? { state: busy } : { state: 'waiting', dialog: dialogOf(request) };
+  if (server === 'open' && request) return { state: 'waiting', dialog: dialogOf(request) };
   if (!title) return changing ?? onScreen;
   if (server !== 'open') return { state: unsure };
   if (!thread || thread.activity === 'unknown') return changing ?? { state: unsure };

@@ -1,9 +1,15 @@
 // A thread's transcript: its rollout file, after the parts of other rollouts that it continues.
+import { dirname } from 'node:path';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { readLines, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
-import { findRollout, foldersOf, isRolloutOf } from './home.js';
+import { findRewinds, findRollout, foldersOf, madeAt } from './home.js';
 import { entriesOf, fieldsOf, learn, parseRow, stringOf, type TurnFacts } from './rows.js';
+
+/** A rewind shortens a transcript, and positions must grow. So each rewind starts them this much higher. */
+const REWIND_STEP = 2 ** 40;
+/** How far from a rollout's end the call behind an open dialog is looked for. */
+const RECENT_BYTES = 512 * 1024;
 
 /** The first `bytes` of a file. */
 interface Part {
@@ -11,7 +17,7 @@ interface Part {
   bytes: number;
 }
 
-/** A fork's file holds only its own turns, and its first row says where the rest is. Undefined until that row is whole. */
+/** After a fork or a rewind, a file holds only its own turns, and its first row says where the rest is. Undefined until that row is whole. */
 function pastOf(place: Place, path: string, seen: string[] = []): Part[] | undefined {
   const [first] = readLines(path, 0).lines;
   if (first === undefined) return undefined;
@@ -32,15 +38,22 @@ function readPart({ path, bytes }: Part, from: number): { lines: string[]; next:
   return { lines: lines.filter(within), next: bytes };
 }
 
-export function openTranscript(place: Place, id: string): Transcript {
-  let found: { path: string; past: Part[] } | undefined;
+export function openTranscript(place: Place, id: string): Transcript & { path(): string | undefined } {
+  let found: { path: string; past: Part[]; start: number } | undefined;
+  let searchedTo = madeAt(id);
+  const rewinds = new Set<string>();
   const turns = new Map<unknown, TurnFacts>();
 
   function locate(): typeof found {
-    if (found && statOf(found.path)) return found;
-    const path = findRollout(place, id);
+    if (Number.isNaN(searchedTo)) return undefined;
+    for (const rewind of findRewinds(place, id, searchedTo)) rewinds.add(rewind);
+    searchedTo = Date.now();
+    const ownId = (path: string) => path.slice(path.lastIndexOf('_'));
+    const latest = [...rewinds].sort((a, b) => (ownId(a) < ownId(b) ? -1 : 1)).at(-1);
+    const path = latest ?? found?.path ?? findRollout(place, id);
+    if (path && path === found?.path && statOf(path)) return found;
     const past = path === undefined ? undefined : pastOf(place, path);
-    found = path && past ? { path, past } : undefined;
+    found = path && past ? { path, past, start: rewinds.size * REWIND_STEP } : undefined;
     return found;
   }
 
@@ -53,17 +66,18 @@ export function openTranscript(place: Place, id: string): Transcript {
   }
 
   return {
+    path: () => locate()?.path,
     exists: () => locate() !== undefined,
     end() {
       const file = locate();
-      return file ? file.past.reduce((sum, { bytes }) => sum + bytes, statOf(file.path)?.size ?? 0) : 0;
+      return file ? file.past.reduce((sum, { bytes }) => sum + bytes, file.start + (statOf(file.path)?.size ?? 0)) : 0;
     },
     read(from) {
       const file = locate();
-      let start = 0;
+      let start = file?.start ?? 0;
       for (const part of file ? [...file.past, { path: file.path, bytes: Number.POSITIVE_INFINITY }] : []) {
         if (from < start + part.bytes) {
-          const { lines, next } = readPart(part, from - start);
+          const { lines, next } = readPart(part, Math.max(0, from - start));
           return { entries: lines.flatMap(entriesIn), next: start + next };
         }
         start += part.bytes;
@@ -71,7 +85,9 @@ export function openTranscript(place: Place, id: string): Transcript {
       return { entries: [], next: from };
     },
     watch(changed) {
-      const stops = foldersOf(place, id).map((folder) => watchFiles(folder, (name) => isRolloutOf(id, name), changed));
+      const current = locate()?.path;
+      const folders = [...(current ? [dirname(current)] : foldersOf(place, madeAt(id))), ...foldersOf(place, Date.now())];
+      const stops = [...new Set(folders)].map((folder) => watchFiles(folder, (name) => name.includes(id), changed));
       return () => {
         for (const stop of stops) stop();
       };
@@ -79,8 +95,15 @@ export function openTranscript(place: Place, id: string): Transcript {
   };
 }
 
-export async function hasMessage(place: Place, id: string, messageId: string): Promise<boolean> {
-  const transcript = openTranscript(place, id);
+/** What the model asked for in a recent call. */
+export function callText(place: Place, id: string, callId: unknown): string | undefined {
+  const path = openTranscript(place, id).path();
+  const { lines = [] } = path ? readLines(path, Math.max(0, (statOf(path)?.size ?? 0) - RECENT_BYTES)) : {};
+  const rows = lines.map(parseRow).filter(({ payload }) => payload.call_id === callId);
+  return rows.flatMap((row) => entriesOf(row)).flatMap((entry) => (entry.kind === 'call' ? entry.text : []))[0];
+}
+
+export async function hasMessage(transcript: Transcript, messageId: string): Promise<boolean> {
   for (let from = 0; ; await yieldTurn()) {
     const { entries, next } = transcript.read(from);
     if (entries.some((entry) => entry.kind === 'prompt' && entry.messageId === messageId)) return true;
