@@ -38,7 +38,7 @@ test('a conversation begun and ended while no daemon runs is the one resumed, an
   await box.ask('a', 'old');
   expect(existsSync(join(box.root, 'hooked'))).toBe(true);
 
-  const { pid, terminal } = await box.status('a');
+  const { pid, terminal, conversationId } = await box.status('a');
   const pane = () => box.tmux('capture-pane', '-p', '-t', terminal.pane);
   const enter = async (text) => {
     box.tmux('send-keys', '-t', terminal.pane, '-l', `\x1b[200~${text} \x1b[201~`);
@@ -47,7 +47,9 @@ test('a conversation begun and ended while no daemon runs is the one resumed, an
   };
   await box.killDaemon();
   await enter('/new');
-  await expect.poll(pane).not.toContain('ECHO old');
+  // The UI ignores Enter until the new thread is ready.
+  const title = () => box.tmux('display', '-p', '-t', terminal.pane, '#{pane_title}');
+  await expect.poll(title).toMatch(new RegExp(`^Ready . (?!${conversationId.slice(0, 29)})`));
   await enter('unseen');
   await expect.poll(pane).toContain('ECHO unseen');
   process.kill(-pid, 'SIGHUP');
