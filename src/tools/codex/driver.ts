@@ -17,6 +17,8 @@ import { judge, RECONNECT_MS } from './state.js';
 import { callText, hasMessage, openTranscript } from './transcript.js';
 import { changesThread, commandHandover, isDraft } from './typing.js';
 
+/** A menu can lose a key that comes just after it is drawn, and nothing on screen shows when that ends. */
+const DEAF_MS = 1000;
 const ANSWER_DEADLINE_MS = 5000;
 /** A server that hangs must not keep a restarted daemon from its other sessions. */
 const CATCH_UP_DEADLINE_MS = 3000;
@@ -34,6 +36,7 @@ export class CodexDriver implements Driver {
   private connectedAt = 0;
   private reading: Reading = {};
   private titleChangedAt = 0;
+  private menuSince = 0;
   private thread: Thread | undefined;
   private request: Request | undefined;
   private observation: Observation | undefined;
@@ -73,6 +76,7 @@ export class CodexDriver implements Driver {
     if (this.mover && isDraft(this.mover, before.composer?.draft ?? '') && !reading.composer?.draft) {
       [this.mover, this.movingUntil] = [undefined, now + MOVE_DEADLINE_MS];
     }
+    if (reading.menu?.text !== before.menu?.text) this.menuSince = now;
     const moved = reading.title?.thread !== before.title?.thread;
     if (moved || reading.menu) this.movingUntil = 0;
     if (this.observation && (moved || reading.title?.runState !== before.title?.runState)) this.titleChangedAt = now;
@@ -158,8 +162,10 @@ export class CodexDriver implements Driver {
   }
 
   private async answerByKeys(answer: Answer): Promise<void> {
-    if (answer.kind !== 'option') return this.seat.pane?.type(KEY.escape);
     const identity = this.observation?.dialog?.identity;
+    await delay(Math.max(0, this.menuSince + DEAF_MS - Date.now()));
+    if (this.observation?.dialog?.identity !== identity) throw new SignalboxError('stale-dialog', 'The menu has just closed.');
+    if (answer.kind !== 'option') return this.seat.pane?.type(KEY.escape);
     const pointsAt = (index: number) => this.observation?.dialog?.identity === identity && this.reading.menu?.selected === index;
     const wanted = Number(answer.option.id) - 1;
     for (let at = this.reading.menu?.selected ?? wanted; at !== wanted; ) {
