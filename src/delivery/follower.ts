@@ -191,7 +191,9 @@ export class Follower {
       return this.conclude(item, attempt.typed && record.ended?.exitCode === 0 ? 'completed' : 'lost');
     if (view.state === 'working' || view.state === 'waiting') return undefined;
     if (trail.ending) return this.conclude(item, trail.ending.outcome);
-    if (view.state !== 'idle' || (attempt.typed && view.composer?.draft && view.typing)) return undefined;
+    // A slash command may end on a screen of its own. In a shell, such a screen is a command that still runs.
+    const settled = view.state === 'idle' || (view.state === 'unknown' && attempt.typed && this.session.tool.conversations);
+    if (!settled || (attempt.typed && view.composer?.draft && view.typing)) return undefined;
 
     const began = item.worked || trail.answered || this.session.driver?.shows(item.prompt);
     const left =

@@ -1,19 +1,21 @@
 // All that Codex has stored, for history.
 import { basename, join } from 'node:path';
-import { type Archive, countOf, type Fact, promptListWith } from '../archive.js';
+import { type Archive, countOf, type Fact, promptListWith, type Source } from '../archive.js';
 import { listDir } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry } from '../tool.js';
-import { deleteThread } from './home.js';
+import { deleteThread, findRewinds, madeAt } from './home.js';
 import { entriesOf, fieldsOf, learn, type Row, rowOf, stringOf, type TurnFacts, textOf } from './rows.js';
 
-const ID_IN_NAME = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl$)/;
+const ID_IN_NAME = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=[_.])/;
 /** What the tool itself says in the user's role. */
 const INJECTED =
   /^\s*(<(environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill|subagent_notification)\b|# AGENTS\.md)/;
 
 interface State extends TurnFacts {
   id?: string | undefined;
+  /** Which of the thread's files is being read. */
+  file?: number;
   forked?: boolean;
   turn?: string | undefined;
   totals?: string;
@@ -64,7 +66,9 @@ function factsOf(fields: Record<string, unknown>, state: State): Fact[] {
     // A later one is a parent's, copied with its rows.
     if (state.id) return [];
     [state.id, state.forked] = [stringOf(payload.id), Boolean(payload.forked_from_id)];
-    return [{ kind: 'about', cwd: stringOf(payload.cwd), forkOf: stringOf(fieldsOf(payload.history_base).thread_id) }];
+    return [
+      { kind: 'about', cwd: stringOf(payload.cwd), forkOf: payload.history_base ? stringOf(payload.forked_from_id) : undefined },
+    ];
   }
   const turn = stringOf(payload.turn_id) ?? state.turn;
   if (turn !== state.turn) [state.turn, state.firstPrompt] = [turn, undefined];
@@ -80,19 +84,36 @@ export const archive: Archive = {
   list(configDir, walk) {
     const rollouts = (dir: string): string[] =>
       walk.list(dir, /^(\d+|rollout-.*\.jsonl)$/).flatMap((path) => (path.endsWith('.jsonl') ? path : rollouts(path)));
-    return [...rollouts(join(configDir, 'sessions')), ...rollouts(join(configDir, 'archived_sessions'))]
-      .flatMap((path) => walk.file(path) ?? [])
-      .map((file) => ({
-        ...file,
-        conversationId: ID_IN_NAME.exec(file.path)?.[0] ?? basename(file.path, '.jsonl'),
-        grows: true,
-      }));
+    const threads = new Map<string, Source>();
+    for (const path of ['sessions', 'archived_sessions'].flatMap((name) => rollouts(join(configDir, name))).sort()) {
+      const file = walk.file(path);
+      const conversationId = ID_IN_NAME.exec(basename(path))?.[0] ?? basename(path, '.jsonl');
+      const first = threads.get(conversationId);
+      if (!file) continue;
+      // A rewind goes on in another file. The thread is then all of them, the abandoned turns included.
+      const whole = first && {
+        ...first,
+        size: first.size + file.size,
+        modifiedAt: Math.max(first.modifiedAt, file.modifiedAt),
+        grows: false,
+      };
+      threads.set(conversationId, whole ?? { ...file, conversationId, grows: true });
+    }
+    return [...threads.values()];
   },
 
-  read({ path }, cursor) {
+  read({ path, conversationId: id, grows }, cursor) {
     const state: State = { ...fieldsOf(cursor?.state) };
-    const page = readJsonl<Record<string, unknown>>(path, cursor?.position ?? 0, { factsOf: (row) => factsOf(row, state) });
-    return { ...page, cursor: { ...page.cursor, state } };
+    const rewinds = grows
+      ? []
+      : findRewinds({ configDir: path.replace(/\/(archived_)?sessions\/[\d/]*[^/]+$/, '') }, id, madeAt(id));
+    const files = [path, ...rewinds.sort()];
+    const file = state.file ?? 0;
+    const page = readJsonl<Record<string, unknown>>(files[file] ?? path, cursor?.position ?? 0, {
+      factsOf: (row) => factsOf(row, state),
+    });
+    if (page.more || file + 1 >= files.length) return { ...page, cursor: { ...page.cursor, state } };
+    return { ...page, more: true, cursor: { position: 0, state: { ...state, file: file + 1 } } };
   },
 
   belongings({ path, conversationId: id }, place) {
@@ -102,7 +123,7 @@ export const archive: Archive = {
         .filter((name) => /^(state|thread_history|logs)_\d+\.sqlite$/.test(name))
         .map((name) => ({ path: join(place.configDir, name), why: 'the tool does not overwrite the rows that it deletes' }));
     // The tool knows no thread by any other kind of name.
-    if (!ID_IN_NAME.test(path)) return { files: [path], shared };
+    if (!ID_IN_NAME.test(basename(path))) return { files: [path], shared };
     return {
       files: [join(place.configDir, 'tui-thread-reference-capabilities', id)],
       native: () => deleteThread(place, id),

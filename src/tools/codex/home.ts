@@ -16,7 +16,7 @@ const DELETE_DEADLINE_MS = 60_000;
 export const madeAt = (id: string) => (ID.test(id) ? Number.parseInt(id.slice(0, 13).replace('-', ''), 16) : Number.NaN);
 
 /** The folders of the rollouts made between two times. Each is filed under its local date, and the tool's zone may be any. */
-export function foldersOf({ configDir }: Place, from: number, to = from): string[] {
+export function foldersOf({ configDir }: Pick<Place, 'configDir'>, from: number, to = from): string[] {
   const folders: string[] = [];
   for (let day = Math.floor((from - 12 * HOUR_MS) / DAY_MS); day * DAY_MS <= to + 14 * HOUR_MS; day++) {
     folders.push(join(configDir, 'sessions', ...new Date(day * DAY_MS).toISOString().slice(0, 10).split('-')));
@@ -31,7 +31,7 @@ const filesIn = (folders: string[], wanted: (name: string) => boolean) =>
 export const findRollout = (place: Place, rolloutId: string): string | undefined =>
   filesIn(foldersOf(place, madeAt(rolloutId)), (name) => name.endsWith(`${rolloutId}.jsonl`))[0];
 
-export const findRewinds = (place: Place, id: string, since: number) =>
+export const findRewinds = (place: Pick<Place, 'configDir'>, id: string, since: number) =>
   filesIn(foldersOf(place, since, Date.now()), (name) => name.includes(`-${id}_`) && name.endsWith('.jsonl'));
 
 /** The writer of a thread holds a lock on a file. Only Linux says who that is. */
