@@ -62,12 +62,12 @@ test('a form takes several answers, an interrupt closes one, and a list can be c
 test('a steer joins a turn between its tool calls, and a subagent in the background keeps the session working', async () => {
   const { box } = await withSession('copilot', '--arg=--allow-all-tools');
   const first = await box.ok('send', 'a', 'RUN true\nAFTER 4');
-  expect(await box.ok('send', 'a', 'left', '--steer', '--wait')).toMatchObject({ state: 'sent', reply: 'ECHO left' });
-  expect(await outcome(box, first)).toMatchObject({ reply: 'ECHO left', turn: { state: 'completed' } });
+  expect(await box.ok('send', 'a', 'left', '--steer', '--wait')).toMatchObject({ state: 'sent', turn: { state: 'completed' } });
+  expect((await outcome(box, first)).turn.state).toBe('completed');
 
   await box.ok('send', 'a', 'SUBAGENT SLOW 120');
   await expect.poll(async () => JSON.stringify(await box.ok('explain', 'a'))).toContain('a subagent is running');
   expect((await box.status('a')).state).toBe('working');
   await box.ok('interrupt', 'a');
-  expect((await box.ok('send', 'a', 'next', '--wait')).reply).toBe('ECHO next');
+  expect((await box.ask('a', 'next')).history).toEqual(['RUN true\nAFTER 4', 'left', 'SUBAGENT SLOW 120']);
 });

@@ -6,7 +6,11 @@ import { mailboxOf } from './mailbox.js';
 /** The tool starts one copy for each conversation, and keeps it running when the pane moves on to another. */
 const SOURCE = String.raw`
 import { appendFileSync, readFileSync, renameSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { joinSession } from '@github/copilot-sdk/extension';
+
+/** A subagent's result begins a turn a moment after it has ended, and nothing says whether one is coming. */
+const REPORT_GAP_MS = 1000;
 
 const session = await joinSession({});
 const { sessionId: id, rpc, connection } = session;
@@ -41,9 +45,11 @@ function follow(query) {
 
 const checkShown = follow(async () => ({ shown: await isShown() }));
 const checkPermissions = follow(async () => ({ permissions: (await rpc.permissions.pendingRequests()).items }));
-const checkAgents = follow(async () => ({
-  agents: (await rpc.tasks.list()).tasks.some((task) => task.type === 'agent' && task.status === 'running'),
-}));
+const checkAgents = follow(async () => {
+  const agents = (await rpc.tasks.list()).tasks.some((task) => task.type === 'agent' && task.status === 'running');
+  if (status.agents && !agents) await delay(REPORT_GAP_MS);
+  return { agents };
+});
 
 session.on(({ type, data, agentId }) => {
   if (type === 'elicitation.requested') publish({ forms: [...status.forms, data] });
