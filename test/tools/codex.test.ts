@@ -20,6 +20,10 @@ test('a rewind in the pane is followed into its new file, by sends, the log and 
   await box.ok('fork', 'a', 'b');
   await box.ask('b', 'four');
   expect(await said(box, 'b')).toEqual(['one', 'three', 'four']);
+  expect((await box.ok('history', 'search', 'one three')).rows).toMatchObject([
+    { session: 'agent:main:a@local', deletion: { mode: 'permanent' } },
+  ]);
+  expect((await box.ok('history', 'usage')).totals.output).toBe(80);
 });
 
 test('a conversation begun and ended while no daemon runs is the one resumed, and your own hook still runs', async () => {

@@ -33,6 +33,14 @@ export const hasConversation = (path: string, id: string) =>
 
 export const hasMessage = (path: string, id: string) => query(path, 'SELECT 1 FROM message WHERE id = ?', id).length > 0;
 
+/** When the conversation's last message was stored, if it is a prompt or an unfinished reply. */
+export function unansweredSince(path: string, id: string): number | undefined {
+  const sql = `SELECT time_created AS at, CASE WHEN json_valid(data) THEN data ->> '$.time.completed' END AS completed
+    FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT 1`;
+  const [last] = query<{ at: number; completed: number | null }>(path, sql, id);
+  return last?.completed ? undefined : last?.at;
+}
+
 /** The conversation that has this title, if only one has. A long title is given as its start and an ellipsis. */
 export function conversationTitled(path: string, title: string): string | undefined {
   const sql = `SELECT id FROM session WHERE parent_id IS NULL

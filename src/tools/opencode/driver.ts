@@ -8,7 +8,7 @@ import type { Activity, ServerEvent } from './activity.js';
 import { Api, isMissing, mintId, StatusError } from './api.js';
 import { replyOf } from './asks.js';
 import { Chain } from './chain.js';
-import { hasConversation, hasMessage } from './database.js';
+import { hasConversation, hasMessage, unansweredSince } from './database.js';
 import { followServer } from './feed.js';
 import { loadNote, saveNote } from './notes.js';
 import { type Reading, readScreen } from './screen.js';
@@ -41,6 +41,8 @@ export class OpenCodeDriver implements Driver {
   readonly caughtUp: Promise<void> | undefined;
   private activity: Activity | undefined;
   private changedAt = 0;
+  /** No turn that began before this can still be running. */
+  private settledAt: number;
   private reading: Reading = { working: false };
   private observation: Observation | undefined;
   private forking = false;
@@ -52,6 +54,7 @@ export class OpenCodeDriver implements Driver {
     const { signal } = this.disposal;
     this.api = new Api(loadNote(launch.dir, 'endpoint'), signal);
     this.chain = new Chain(launch);
+    this.settledAt = loadNote(launch.dir, 'began')?.at ?? 0;
     if (!seat.pane) return;
     this.caughtUp = new Promise((resolve) => {
       setTimeout(resolve, CATCH_UP_DEADLINE_MS).unref();
@@ -63,6 +66,8 @@ export class OpenCodeDriver implements Driver {
     const changed = activity !== this.activity;
     if (changed && this.activity) this.changedAt = Date.now();
     this.activity = activity;
+    const { sessionID, status } = event.properties ?? {};
+    if (status?.type === 'idle' && sessionID === this.chain.current) this.settledAt = Date.now();
     this.chain.hear(event);
     this.followModel(event);
     // An event comes after its commit, which a watch on the database can come before.
@@ -92,8 +97,23 @@ export class OpenCodeDriver implements Driver {
       // If it fails, the launch stays on the home screen and runs into its deadline.
       this.fork(opening.from).catch(() => undefined);
     }
-    this.observation = judge({ activity, changedAt, reading, ready, continues: opening.kind !== 'fresh', now: Date.now() });
+    const promptedAt = this.promptedAt();
+    this.observation = judge({
+      activity,
+      changedAt,
+      promptedAt,
+      reading,
+      ready,
+      continues: opening.kind !== 'fresh',
+      now: Date.now(),
+    });
     return this.observation;
+  }
+
+  private promptedAt(): number | undefined {
+    const { current, database } = this.chain;
+    const at = current && !this.activity?.busy.length ? unansweredSince(database, current) : undefined;
+    return at !== undefined && at > this.settledAt ? at : undefined;
   }
 
   private async fork(from: string): Promise<void> {

@@ -59,6 +59,7 @@ export const opencode: Tool = {
     const { dir, executable, opening } = launch;
     // The last launch's process can serve for a moment after its end, and must not take a prompt of this one's.
     const endpoint = { port: await freePort(), password: randomBytes(24).toString('hex') };
+    saveNote(dir, 'began', { at: Date.now() });
     saveNote(dir, 'endpoint', endpoint);
     if (model) saveNote(dir, 'model', { name: model, at: Date.now(), inPane: opening.kind === 'fresh' });
     return {

@@ -5,6 +5,7 @@ import { parseObject, readText } from '../files.js';
 import type { Endpoint } from './api.js';
 
 export interface Notes {
+  began: { at: number };
   endpoint: Endpoint;
   /** The model for our prompts, as of `at`. `inPane` says that a pasted prompt would get it too. */
   model: { name: string; at: number; inPane: boolean };

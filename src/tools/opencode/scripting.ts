@@ -34,7 +34,8 @@ export const opencodeScripting: Scripting = {
   dialect: () => chatDialect(habits),
   models: ['stub/stub-1', 'stub/stub-2'],
   newConversation: '/new',
-  interruptKeys: ['Escape', 'Escape'],
+  // Esc twice, in the kitty encoding: two bare ones in one write are read as Alt-Esc.
+  interruptKeys: ['Escape', '[27u', 'Escape', '[27u'],
   asksTrust: false,
   asksQuestions: true,
   enterDelayMs: 0,

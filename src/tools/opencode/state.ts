@@ -9,6 +9,8 @@ export interface Signals {
   /** Undefined while the server cannot be heard. */
   activity: Activity | undefined;
   changedAt: number;
+  /** When a prompt was stored whose turn the server has not yet said to be over. */
+  promptedAt?: number | undefined;
   reading: Reading;
   /** Whether this launch has shown its composer yet. */
   ready: boolean;
@@ -20,7 +22,10 @@ export interface Signals {
 /** How long the screen may lag behind the server before a missing composer means something. */
 export const LAG_MS = 1500;
 
-function verdict({ activity, changedAt, reading, ready, continues, now }: Signals): Omit<Observation, 'evidence'> {
+/** The start of a turn can block the server for seconds, after it has stored the prompt and before it has said so. */
+export const TURN_START_MS = 30_000;
+
+function verdict({ activity, changedAt, promptedAt, reading, ready, continues, now }: Signals): Omit<Observation, 'evidence'> {
   // A prompt by API leaves a draft where it is.
   const composer = reading.composer && { draft: reading.composer.draft, pinned: false };
   if (!ready && (!activity || !composer || (continues && reading.page === 'home'))) return { state: 'starting' };
@@ -28,6 +33,8 @@ function verdict({ activity, changedAt, reading, ready, continues, now }: Signal
   const [ask] = activity.asks;
   if (ask) return { state: 'waiting', dialog: dialogOf(ask) };
   if (activity.busy.length || reading.working) return { state: 'working', composer };
+  const starting = promptedAt === undefined ? 0 : promptedAt + TURN_START_MS - now;
+  if (starting > 0) return { state: 'working', composer, recheckMs: starting };
   if (composer) return { state: 'idle', composer };
   const lag = changedAt + LAG_MS - now;
   return lag > 0 ? { state: 'working', recheckMs: lag } : { state: 'unknown' };
