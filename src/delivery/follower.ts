@@ -34,6 +34,7 @@ interface Followed {
   interrupted?: boolean;
   concluding?: boolean;
   lookUpAt?: number | 'answered';
+  absences?: number;
 }
 
 export class Follower {
@@ -172,7 +173,9 @@ export class Follower {
       ?.lookUp?.(messageId)
       .then((answer) => {
         if (answer === 'present') item.lookUpAt = 'answered';
-        if (answer !== 'absent' || !this.followed.has(item.send.id) || item.trail.stage !== 'unproven') return;
+        // Twice in a row: a tool that has just woken may answer before it has stored what was waiting.
+        item.absences = answer === 'absent' ? (item.absences ?? 0) + 1 : 0;
+        if (item.absences < 2 || !this.followed.has(item.send.id) || item.trail.stage !== 'unproven') return;
         this.record(item, { state: 'not-sent', reason: 'never-arrived', attempt: null });
       })
       .catch(this.onError);
