@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, statSync, symlinkSync 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeCorpus } from '../bench/corpus.js';
-import { gone, openBox, withSession } from './support/box.js';
+import { gone, openBox, PNG, withSession } from './support/box.js';
 
 /** Stores a conversation as Claude Code would, and returns its id. */
 function store(box, text, { dir = join(box.home, '.claude'), cwd = '/srv/app', day = '2026-03-01', rows = [] } = {}) {
@@ -167,4 +167,58 @@ test('the index is a process of its own, which says when it is unfinished and go
     status: 'warning',
     detail: expect.stringContaining('1 damaged'),
   });
+});
+
+test("a delete takes older subagents' files, and leaves what a twin with the same id needs", async () => {
+  const box = await openBox([]);
+  const root = join(box.home, '.claude');
+  const id = store(box, 'first copy');
+  const twin = box.write(
+    join(root, 'projects/q', `${id}.jsonl`),
+    readFileSync(join(root, 'projects/p', `${id}.jsonl`), 'utf8').replace('first', 'second'),
+  );
+  const subagent = box.write(join(root, 'projects/p/agent-1.jsonl'), JSON.stringify({ sessionId: id, isSidechain: true }));
+  const shared = box.write(join(root, 'file-history', id, 'v1'), 'kept');
+  await box.fails('conversation-not-found', 'history', 'rm', id, '--yes');
+  const remove = async (query) => box.ok('history', 'rm', (await box.ok('history', 'search', query)).rows[0].ref, '--yes');
+  expect((await remove('first')).stayed).toMatchObject([{ path: twin }]);
+  expect([subagent, twin, shared].map(existsSync)).toEqual([false, true, true]);
+  await remove('second');
+  expect([twin, shared].map(existsSync)).toEqual([false, false]);
+});
+
+test('a time out of range and a missing header cost no conversation', async () => {
+  const box = await openBox([]);
+  const storage = join(box.home, '.local/share/opencode/storage');
+  const files = {
+    'session/p/a.json': { id: 'a' },
+    'session/p/child.json': { id: 'child', parentID: 'a' },
+    'message/a/1.json': { id: 'm', role: 'user', time: { created: 1.79e18 } },
+    'message/child/1.json': { id: 'n', role: 'assistant', time: { created: 1.79e18 }, tokens: { output: 7 } },
+    'part/m/1.json': { type: 'text', text: 'far off' },
+  };
+  for (const [name, value] of Object.entries(files)) box.write(join(storage, name), JSON.stringify(value));
+  box.write(join(box.home, '.gemini/tmp/p/chats/session-1.jsonl'), '{"sess\n{"id":"1","type":"user","content":"headless"}\n');
+  expect((await titles(box, 'ls')).sort()).toEqual(['far off', 'headless']);
+  expect((await box.ok('history', 'usage', '--by', 'session')).rows).toMatchObject([{ key: 'a', output: 7 }]);
+  await box.ok('history', 'rm', 'a', '--yes');
+  expect(box.find(storage, '.json')).toEqual([]);
+});
+
+test("deleting an exited session's conversation takes its last lines and images too, and rm names a fork's copy", async () => {
+  const { box, session } = await withSession();
+  await box.ok('send', 'a', 'my secretword', '--image', box.write(join(box.root, 'shot'), PNG), '--wait');
+  await box.ok('fork', 'a', 'b');
+  await box.ask('b', 'in the fork');
+  await box.ok('fork', 'b', 'c');
+  await box.ask('c', 'in its fork');
+  const copy = box.find(box.home, `${(await box.status('c')).conversationId}.jsonl`)[0];
+  expect((await box.ok('rm', 'b', '--transcript', '--yes')).stayed).toContainEqual(expect.objectContaining({ path: copy }));
+  await box.ok('rm', 'c', '--transcript', '--yes');
+
+  process.kill(session.pid, 'SIGKILL');
+  expect((await box.reaches('a', 'exited')).lastLines.join()).toContain('secretword');
+  await box.ok('history', 'rm', session.conversationId, '--yes');
+  const kept = box.find(box.paths().dir, '').filter((path) => statSync(path).isFile());
+  expect(kept.filter((path) => path.endsWith('.png') || readFileSync(path).includes('secretw'))).toEqual([]);
 });

@@ -18,7 +18,7 @@ import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
 import type { Session } from '../sessions/session.js';
 import { Sessions } from '../sessions/sessions.js';
 import { resolveFolder } from '../sessions/settings.js';
-import { useOf } from '../sessions/transcripts.js';
+import { forgetScreens, useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { readText } from '../tools/files.js';
@@ -86,6 +86,7 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     },
     onWithdraw: (session, why) => delivery.withdraw(session, why),
     onErased: (conversationId) => history.forget(conversationId),
+    forksOf: (conversationId) => history.forksOf(conversationId),
     onDelete(session) {
       delivery.onDelete(session);
       events.publish({ type: 'session-deleted', id: session.id, address: session.address });
@@ -120,8 +121,8 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     },
     prices: () => config.current.config.prices,
     useOf: (conversation) => useOf(sessions.all(), conversation),
-    onErased(conversationId) {
-      delivery.onErased(conversationId);
+    async onErased(conversationId) {
+      delivery.onErased(conversationId, await forgetScreens(sessions.all(), conversationId));
       log('erased', { conversationId });
     },
   });

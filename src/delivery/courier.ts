@@ -83,7 +83,7 @@ export class Courier {
     const send = this.commit(queued, prompt, { messageId });
     const outcome = await deliver().catch(() => 'unknown');
     if (outcome === 'taken' || (outcome === 'unknown' && !(await this.neverArrived(send)))) return this.finish(send, prompt);
-    if (fallback) return this.paste(this.requeue(send), prompt, fallback, stillClear);
+    if (fallback && outcome !== 'withheld') return this.paste(this.requeue(send), prompt, fallback, stillClear);
     this.ledger.record(send, { state: 'not-sent', reason: 'never-arrived', attempt: null });
   }
 
@@ -124,8 +124,12 @@ export class Courier {
       const shown = () => session.isLive(launchId) && session.view.composer !== undefined && session.driver?.shows(prompt);
       await session.waiters.until(() => shown() || !session.isLive(launchId), { timeoutMs });
       await session.look();
-      if (!shown() || !(await session.pane?.paste(submitBuffer))) await this.tmux.drop(submitBuffer);
-      else await session.driver?.afterSubmit?.(prompt);
+      if (shown() && (await session.pane?.paste(submitBuffer))) await session.driver?.afterSubmit?.(prompt);
+      else {
+        // Typed and never submitted is no evidence. That is stored while the buffer still bears witness to it.
+        send = this.ledger.record(send, { attempt: send.attempt && { ...send.attempt, typed: undefined } });
+        await this.tmux.drop(submitBuffer);
+      }
     }
     follower.follow(send, screenBefore);
     follower.review();

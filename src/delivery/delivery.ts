@@ -1,5 +1,6 @@
 // Prompts in, receipts out: each prompt reaches its tool at most once, and its receipt says truthfully whether it did.
 import { createHash, randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { addressOf, type SessionKey } from '../protocol/keys.js';
 import type { Params } from '../protocol/methods.js';
@@ -81,8 +82,12 @@ export class Delivery {
     this.outboxes.delete(session);
   }
 
-  onErased(conversationId: string): void {
-    this.sends.forgetConversation(conversationId);
+  onErased(conversationId: string, sessions: Session[]): void {
+    for (const image of this.sends.forgetConversation(
+      conversationId,
+      sessions.map(({ id }) => id),
+    ))
+      rmSync(image, { force: true });
   }
 
   summary(session: Session) {

@@ -2,7 +2,7 @@
 import { asSignalboxError } from '../protocol/errors.js';
 import type { Obstacle, Reason } from '../protocol/types.js';
 import type { Buffers, Session } from '../sessions/session.js';
-import { differences, roleHash } from '../sessions/settings.js';
+import { roleHash } from '../sessions/settings.js';
 import { Courier } from './courier.js';
 import { Follower } from './follower.js';
 import { Ledger } from './ledger.js';
@@ -192,7 +192,7 @@ export class Outbox {
   }
 
   /** Under the lock: looks again, and then delivers the send, refuses it, or leaves it queued. */
-  private async offer(id: string, grant: number): Promise<void> {
+  private async offer(id: string, grant: number, switched = false): Promise<void> {
     const { session, follower, ledger } = this;
     await session.look();
     follower.review();
@@ -208,9 +208,10 @@ export class Outbox {
     const prompt = { ...ledger.promptOf(send), steer };
     const lacking = featuresOf(prompt, send.model).find((feature) => session.tool.lacks[feature]);
     if (lacking) return this.refuse(send, lacking === 'steer' ? 'steer-unsupported' : 'unsupported', session.tool.lacks[lacking]);
-    if (send.model && differences(session.record, { model: send.model }).length) {
+    // Also to the model on record: a new conversation, or a person, may have changed it unseen.
+    if (send.model && !switched) {
       // The switch changes the screen, so all is checked again, under the same hold of the lock.
-      return (await this.switchModel(send, send.model)) ? this.offer(id, grant) : undefined;
+      return (await this.switchModel(send, send.model)) ? this.offer(id, grant, true) : undefined;
     }
     const ours = follower.leftover && !steer;
     const handover = session.driver.prepare(prompt, ours);

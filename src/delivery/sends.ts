@@ -167,11 +167,23 @@ export class Sends {
     });
   }
 
-  /** Takes what a deleted conversation said out of the receipts, and out of the database's log. */
-  forgetConversation(id: string): void {
+  /**
+   * Takes what a deleted conversation said out of the receipts and the database's log, with the last lines of its sessions.
+   * Returns the images that only its sends had.
+   */
+  forgetConversation(id: string, sessionIds: string[]): string[] {
+    const images = "SELECT value FROM sends, json_each(send, '$.images') WHERE send ->> 'conversationId' IS";
+    const own = this.store.all<{ value: string }>(`${images} ?1 EXCEPT ${images} NOT ?1`, id).map(({ value }) => value);
+    const failedLaunches =
+      "session_id IN (SELECT value FROM json_each(?)) AND send ->> 'reason' IN ('launch-failed', 'crash-loop')";
+    this.store.run(
+      `UPDATE sends SET send = json_replace(send, '$.detail', NULL) WHERE ${failedLaunches}`,
+      JSON.stringify(sessionIds),
+    );
     const erased = "json_replace(send, '$.reply', NULL, '$.turn.error', NULL)";
     this.store.run(`UPDATE sends SET send = ${erased} WHERE send ->> 'conversationId' = ?`, id);
     this.store.checkpoint();
+    return own;
   }
 
   forgetBefore(time: number): void {

@@ -6,6 +6,9 @@ import type { Fact } from '../tools/archive.js';
 export const SLOT_MS = 900_000;
 export const TOKENS = ['input', 'output', 'cacheWrite', 'cacheRead'] as const;
 
+/** Another program's file may hold any number. */
+export const isTime = (ms: number) => ms > 0 && ms < Date.UTC(10_000, 0);
+
 const ADD_USAGE = `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET ${TOKENS.map((kind) => `${kind} = ${kind} + excluded.${kind}`)}`;
 
@@ -33,7 +36,7 @@ export function countCalls(
     if (fact.kind !== 'usage') continue;
     const key = callKey(`${tool} ${fact.id}`);
     const tokens = highest([fact.input, fact.output, fact.cacheWrite, fact.cacheRead], calls.get(key)?.tokens);
-    calls.set(key, { slot: Math.floor((fact.at || undatedAt) / SLOT_MS), model: String(fact.model), tokens });
+    calls.set(key, { slot: Math.floor((isTime(fact.at) ? fact.at : undatedAt) / SLOT_MS), model: String(fact.model), tokens });
   }
   if (!calls.size) return;
 

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { openCache, type Store } from '../store/store.js';
 import type { Cursor, Fact, Page, Source } from '../tools/archive.js';
-import { countCalls } from './calls.js';
+import { countCalls, isTime } from './calls.js';
 import { fold } from './words.js';
 
 /** Raise it whenever the schema, or what a reader makes of a record, changes: the index is then made again. */
@@ -92,7 +92,7 @@ function describe(indexed: Indexed, facts: Fact[]): void {
     } else if (fact.kind === 'prompt' || fact.kind === 'reply' || fact.kind === 'call') {
       if (fact.kind === 'prompt')
         indexed.opening ??= String(fact.text).replace(/\s+/g, ' ').trim().slice(0, OPENING_UNITS).toWellFormed();
-      if (!(fact.at > 0)) continue;
+      if (!isTime(fact.at)) continue;
       indexed.startedAt = Math.min(indexed.startedAt ?? fact.at, fact.at);
       indexed.updatedAt = Math.max(indexed.updatedAt ?? 0, fact.at);
     }

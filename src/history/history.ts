@@ -6,7 +6,7 @@ import { LOCAL_HOST } from '../protocol/keys.js';
 import type { Params, Result } from '../protocol/methods.js';
 import type { HistoryPage, HistoryRow, IndexStatus, Usage } from '../protocol/types.js';
 import type { Cursor } from '../tools/archive.js';
-import { erase, erasureMode, outsideRoot, sourcesOf } from '../tools/erase.js';
+import { erase, erasureMode, outsideRoot, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
 import { parseObject } from '../tools/files.js';
 import { archiveOf, envForStore, TOOLS, toolNamed } from '../tools/index.js';
 import type { Prices } from '../tools/prices.js';
@@ -27,7 +27,7 @@ export interface HistoryContext {
   prices(): Prices;
   /** The address of the session that is in a conversation, and what forbids deleting it. */
   useOf(conversation: Stored): { session: string | null; refusal: SignalboxError | undefined };
-  onErased(conversationId: string): void;
+  onErased(conversationId: string): Promise<void>;
 }
 
 type Query<M extends 'history.list' | 'history.search' | 'history.usage'> = Omit<Params<M>, 'host' | 'caller'>;
@@ -182,6 +182,12 @@ export class History {
     return { row: this.rowOf(found), messages, next: next ? Buffer.from(JSON.stringify(next)).toString('base64url') : null };
   }
 
+  /** The stored conversations that name this one as their parent. */
+  async forksOf(conversationId: string): Promise<string[]> {
+    await this.index();
+    return (await this.worker.ask(this.scope(), 'lookUp', conversationId)).result.flatMap(({ forks }) => forks);
+  }
+
   async delete(ref: string): Promise<Result<'history.delete'>> {
     // A fork that the index has not read yet could depend on it.
     await this.index();
@@ -194,7 +200,7 @@ export class History {
     if (refusal) throw refusal;
     const { mode, stayed } = await erase(archiveOf(tool), place, source, this.context.hostEnv);
     await this.forget(conversationId);
-    const inForks = copies.map((copy) => ({ path: copy, why: 'it is another conversation, which shares a past with this one' }));
+    const inForks = copies.map((copy) => ({ path: copy, why: SHARES_A_PAST }));
     return { ref: `${found.ref}@${LOCAL_HOST}`, conversationId, mode, stayed: [...stayed, ...inForks] };
   }
 
@@ -203,7 +209,7 @@ export class History {
    * one, so whatever a running scan had read or queued of the conversation is dropped.
    */
   async forget(conversationId: string): Promise<void> {
-    this.context.onErased(conversationId);
+    await this.context.onErased(conversationId);
     if (existsSync(this.context.path)) await this.worker.ask({ ...this.scope(), rescan: 'now', waitMs: 0 }, 'status');
   }
 }

@@ -24,7 +24,7 @@ import {
   resolveFolder,
   resolveSettings,
 } from './settings.js';
-import { eraseConversations, planDeletion } from './transcripts.js';
+import { eraseConversations, planDeletion, requireNoOtherFork } from './transcripts.js';
 
 export interface SessionsContext extends SessionContext {
   /** An agent's launch settings. It throws for an agent that does not exist. */
@@ -34,6 +34,7 @@ export interface SessionsContext extends SessionContext {
   onDelete(session: Session): void;
   /** A conversation's files have been deleted. */
   onErased(conversationId: string): Promise<void>;
+  forksOf(conversationId: string): Promise<string[]>;
 }
 
 export class Sessions {
@@ -317,13 +318,14 @@ export class Sessions {
 
   async delete(session: Session, withTranscripts: boolean): Promise<Deletion> {
     const plan = () => (withTranscripts ? planDeletion(session, this.all()) : { deleted: [], kept: [] });
-    // Planned once to refuse before anything is done, and again when the tool can write no more.
+    // Planned first to refuse before anything is done, and again when the tool can write no more.
+    if (withTranscripts) await requireNoOtherFork(session, plan().deleted, this.context.forksOf);
     plan();
     this.context.onWithdraw(session, 'deleted');
     const deletion = this.change(session, async () => {
       await this.halt(session);
       const { deleted, kept } = plan();
-      const erasure = await eraseConversations(session, deleted, this.context.daemonEnv, this.context.onErased);
+      const erasure = await eraseConversations(session, deleted, this.all(), this.context.daemonEnv, this.context.onErased);
       this.context.onDelete(session);
       rmSync(session.dir, { recursive: true, force: true });
       this.context.records.delete(session.id);

@@ -1,8 +1,9 @@
 // Reading and deleting the transcripts of a session's conversations.
+import { existsSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Deletion, Erasure, Message } from '../protocol/types.js';
-import { erase, sourcesOf } from '../tools/erase.js';
+import { erase, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
 import { archiveOf, realFolder } from '../tools/index.js';
 import { messageOf } from '../tools/messages.js';
 import type { Env } from '../tools/tool.js';
@@ -82,6 +83,7 @@ export function useOf(
 export async function eraseConversations(
   session: Session,
   ids: string[],
+  sessions: Session[],
   hostEnv: Env,
   onErased: (id: string) => Promise<void>,
 ): Promise<Partial<Erasure>> {
@@ -93,6 +95,37 @@ export async function eraseConversations(
     for (const source of sourcesOf(archive, place, id)) erasures.push(await erase(archive, place, source, hostEnv));
     await onErased(id);
   }
-  const stayed = new Map(erasures.flatMap((erasure) => erasure.stayed).map((copy) => [copy.path, copy]));
+  const forks = sessions.flatMap(({ record }) => record.lineage.chain).filter(({ forkOf }) => forkOf && ids.includes(forkOf));
+  const inForks = forks
+    .flatMap(({ id }) => sourcesOf(archiveOf(tool.name), place, id))
+    .map(({ path }) => ({ path, why: SHARES_A_PAST }));
+  const copies = [...erasures.flatMap((erasure) => erasure.stayed), ...inForks].filter(({ path }) => existsSync(path));
+  const stayed = new Map(copies.map((copy) => [copy.path, copy]));
   return erasures[0] ? { mode: erasures[0].mode, stayed: [...stayed.values()] } : {};
+}
+
+/** Drops the last screen of each ended session that was in a deleted conversation. Returns all that were in it. */
+export async function forgetScreens(sessions: Session[], conversationId: string): Promise<Session[]> {
+  const involved = sessions.filter(({ record }) => conversationsOf(record.lineage).includes(conversationId));
+  for (const session of involved) {
+    const { ended } = session.record;
+    if (!ended?.lastLines) continue;
+    session.update({ ended: { ...ended, lastLines: null } });
+    await session.pane?.remove();
+  }
+  return involved;
+}
+
+/** Refuses if a fork that is none of ours, and so is not in any plan, needs one of these conversations. */
+export async function requireNoOtherFork(
+  { tool }: Session,
+  ids: string[],
+  forksOf: (id: string) => Promise<string[]>,
+): Promise<void> {
+  for (const id of tool.conversations?.fork === 'refers' ? ids : []) {
+    const fork = (await forksOf(id)).find((candidate) => !ids.includes(candidate));
+    if (!fork) continue;
+    const hint = `Delete it first with \`signalbox history rm ${fork}\`, or leave --transcript out.`;
+    throw new SignalboxError('fork-depends', `The conversation ${fork} is a fork that needs ${id}.`, hint);
+  }
 }

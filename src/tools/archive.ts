@@ -16,7 +16,7 @@ export interface Archive {
 
 export interface Belongings {
   /** Files and folders under the config folder that are the conversation's alone. They need not exist. */
-  files: string[];
+  files(): string[];
   /** The same, among temporary files. */
   scratch?: string[];
   /** The tool's own delete command, where files alone will not do. It runs first. */

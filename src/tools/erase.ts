@@ -8,6 +8,8 @@ import type { Archive, Source } from './archive.js';
 import type { Env, Place } from './tool.js';
 import { createWalk } from './walk.js';
 
+export const SHARES_A_PAST = 'it is another conversation, which shares a past with this one';
+
 const isDesktop = (env: Env) =>
   process.platform === 'darwin' ? !env.SSH_CONNECTION : Boolean(env.DISPLAY || env.WAYLAND_DISPLAY);
 
@@ -34,7 +36,14 @@ export async function erase(archive: Archive, place: Place, source: Source, host
   const refusal = outsideRoot(source.path, place.configDir);
   if (refusal) throw refusal;
   const belongings = archive.belongings(source, place);
-  const { files, scratch = [], native, shared } = belongings;
+  const { scratch = [], native, shared } = belongings;
+  const related = archive
+    .list(place.configDir, createWalk())
+    .filter(({ conversationId, path }) => conversationId === source.conversationId && path !== source.path);
+  // One id can stand in two folders. What is filed under the id alone is then the other's too.
+  const twins = related.filter(({ aside }) => !aside);
+  const owned = [...related.filter(({ aside }) => aside).map(({ path }) => path), ...belongings.files()];
+  const files = [...new Set(owned)].filter((path) => !twins.length || `${path}/`.startsWith(`${dirname(source.path)}/`));
   const mode = erasureMode(belongings, hostEnv);
   await native?.();
   belongings.rows?.();
@@ -49,5 +58,12 @@ export async function erase(archive: Archive, place: Place, source: Source, host
   const outside = present
     .filter((path) => !inside.includes(path))
     .map((path) => ({ path, why: "it leads out of the tool's folder" }));
-  return { mode, stayed: [...outside, ...(await shared())] };
+  return {
+    mode,
+    stayed: [
+      ...outside,
+      ...twins.map(({ path }) => ({ path, why: 'it is another conversation with the same id' })),
+      ...(await shared()),
+    ],
+  };
 }

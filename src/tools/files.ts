@@ -94,3 +94,17 @@ export function isRunning(pid: number, startedAt?: string): boolean {
     return false;
   }
 }
+
+/** The start of a file; empty if it cannot be read. */
+export function headOf(path: string, bytes: number): string {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    const buffer = Buffer.alloc(bytes);
+    return buffer.toString('utf8', 0, readSync(file, buffer));
+  } catch {
+    return '';
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}

@@ -151,8 +151,11 @@ export interface ApiCall {
   kind: 'api';
   /** Stored before the call, so that the message can be looked up after a crash. */
   messageId: string;
-  /** `refused` only when the tool certainly has not got the prompt. `taken` is not yet proof. It has a deadline of its own. */
-  deliver(): Promise<'taken' | 'refused' | 'unknown'>;
+  /**
+   * `refused` only when the tool certainly has not got the prompt; `withheld` when, besides, a paste could go astray.
+   * `taken` is not yet proof. It has a deadline of its own.
+   */
+  deliver(): Promise<'taken' | 'refused' | 'withheld' | 'unknown'>;
   /** For when the call certainly did not arrive. Absent if pasting is not safe now, as with a draft. */
   fallback?: Paste | undefined;
 }

@@ -147,5 +147,8 @@ forEachTool(({ tool, scripting, start }) => {
     const model = expect.stringContaining(second.split('/').at(-1));
     expect(await box.arrivals()).toMatchObject([{ model }, { model }]);
     expect((await box.status('a')).model).toBe(second);
+    await box.ok('send', 'a', scripting.newConversation, '--command', '--wait');
+    await box.ok('send', 'a', 'in a new one', '--model', second, '--wait');
+    expect((await box.arrivals()).at(-1)).toMatchObject({ model, history: [] });
   });
 });

@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Archive, isEntry, promptListWith, type Source } from '../archive.js';
-import { listDir, statOf, watchFiles } from '../files.js';
+import { headOf, listDir, statOf, watchFiles } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Place, Transcript } from '../tool.js';
 import { factsOf } from './rows.js';
@@ -12,6 +12,7 @@ const BULK = /^\{[^{]*(?:"type":"(?:api-request|progress|file-history)|"attachme
 const BULK_OR_OUTPUT = new RegExp(
   `${BULK.source}|^\\{[^{]*"message":\\{"role":"user","content":\\[\\{"(?:tool_use_id"|type":"tool_result")`,
 );
+const HEAD_BYTES = 4096;
 const MAX_FOLDER_UNITS = 200;
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
@@ -55,12 +56,14 @@ export const archive: Archive = {
       .list(join(configDir, 'projects'), /./)
       .flatMap((project) => walk.list(project, /./))
       .flatMap((path): Source[] => {
-        const conversationId = basename(path, '.jsonl');
+        const name = basename(path, '.jsonl');
         const subagents = (dir: string): string[] =>
           walk.list(dir, /\.jsonl$|^[^.]+$/, true).flatMap((entry) => (entry.endsWith('.jsonl') ? entry : subagents(entry)));
         const paths = path.endsWith('.jsonl') ? [path] : subagents(join(path, 'subagents'));
-        // Older releases kept a subagent's file beside its parent's.
-        const aside = !path.endsWith('.jsonl') || conversationId.startsWith('agent-');
+        // Older releases kept a subagent's file beside its parent's, and named the parent only in its rows.
+        const beside = name.startsWith('agent-') && walk.file(path) !== undefined;
+        const conversationId = (beside && /"sessionId": ?"([\w-]+)"/.exec(headOf(path, HEAD_BYTES))?.[1]) || name;
+        const aside = beside || !path.endsWith('.jsonl');
         return paths.flatMap((file) => walk.file(file) ?? []).map((file) => ({ ...file, conversationId, grows: true, aside }));
       }),
   read: ({ path }, cursor, { withOutput }) =>
@@ -69,7 +72,10 @@ export const archive: Archive = {
     // Under any other name, a folder beside the file could be the project's own.
     const within = (...folders: string[]) => (ID.test(id) ? folders.map((folder) => join(folder, id)) : []);
     return {
-      files: [...within(dirname(path), ...['file-history', 'session-env', 'tasks'].map((name) => join(configDir, name))), path],
+      files: () => [
+        ...within(dirname(path), ...['file-history', 'session-env', 'tasks'].map((name) => join(configDir, name))),
+        path,
+      ],
       scratch: within(join(`/tmp/claude-${process.getuid?.()}`, basename(dirname(path)))),
       shared: () => promptListWith(join(configDir, 'history.jsonl'), id),
     };

@@ -123,9 +123,9 @@ export const archive: Archive = {
         .filter((name) => /^(state|thread_history|logs)_\d+\.sqlite$/.test(name))
         .map((name) => ({ path: join(place.configDir, name), why: 'the tool does not overwrite the rows that it deletes' }));
     // The tool knows no thread by any other kind of name.
-    if (!ID_IN_NAME.test(basename(path))) return { files: [path], shared };
+    if (!ID_IN_NAME.test(basename(path))) return { files: () => [path], shared };
     return {
-      files: [join(place.configDir, 'tui-thread-reference-capabilities', id)],
+      files: () => [join(place.configDir, 'tui-thread-reference-capabilities', id)],
       native: () => deleteThread(place, id),
       shared: async () => [...(await shared()), ...databases()],
     };

@@ -23,7 +23,11 @@ function usageOf(at: number, id: string, model: unknown, usage: Fields): Fact {
 }
 
 /** Older releases recorded tokens only when they shut down, as totals since the conversation began. */
-function totalsOf(at: number, { modelMetrics, tokenDetails, currentModel, sessionStartTime }: Fields): Fact[] {
+function totalsOf(
+  at: number,
+  path: string,
+  { modelMetrics, tokenDetails, currentModel, sessionStartTime = path }: Fields,
+): Fact[] {
   const byModel = Object.entries(fieldsOf(modelMetrics)).filter(([, metrics]) => fieldsOf(metrics).usage);
   if (byModel.length)
     return byModel.map(([model, metrics]) =>
@@ -39,7 +43,7 @@ function totalsOf(at: number, { modelMetrics, tokenDetails, currentModel, sessio
   return [{ kind: 'usage', at, id: `${sessionStartTime}`, model: textOf(currentModel) || 'unknown', ...tokens }];
 }
 
-function factsOf(row: Fields, state: { itemised?: unknown }): Fact[] {
+function factsOf(row: Fields, path: string, state: { itemised?: unknown }): Fact[] {
   const [data, at] = [fieldsOf(row.data), Date.parse(textOf(row.timestamp)) || 0];
   switch (row.type) {
     case 'session.start':
@@ -52,7 +56,7 @@ function factsOf(row: Fields, state: { itemised?: unknown }): Fact[] {
       return [usageOf(at, textOf(usage.apiCallId) || textOf(row.id), usage.model, usage)];
     }
     case 'session.shutdown':
-      return state.itemised ? [] : totalsOf(at, data);
+      return state.itemised ? [] : totalsOf(at, path, data);
     default:
       return entriesOfRow(row);
   }
@@ -87,7 +91,7 @@ export const archive: Archive = {
 
   read({ path }, cursor) {
     const state = { ...fieldsOf(cursor?.state) };
-    const page = readJsonl<Fields>(path, cursor?.position ?? 0, { factsOf: (row) => factsOf(row, state) });
+    const page = readJsonl<Fields>(path, cursor?.position ?? 0, { factsOf: (row) => factsOf(row, path, state) });
     return { ...page, cursor: { ...page.cursor, state } };
   },
 
@@ -95,7 +99,7 @@ export const archive: Archive = {
     const database = join(configDir, 'session-store.db');
     const isInFolder = basename(path) === EVENTS && basename(dirname(path)) === id;
     return {
-      files: [join(storeOf({ configDir }), '.session-operation-locks', `${id}.lock`), isInFolder ? dirname(path) : path],
+      files: () => [join(storeOf({ configDir }), '.session-operation-locks', `${id}.lock`), isInFolder ? dirname(path) : path],
       rows: () => void (statOf(database) && deleteRows(database, id)),
       shared: async () => [
         ...(await promptListWith(join(configDir, 'command-history-state.json'), id)),

@@ -31,7 +31,10 @@ function asidesOf(row: Row): Fact[] {
 function sourcesIn(chats: string, walk: Walk): Source[] {
   const sourceOf = (path: string, conversationId: string, aside: boolean) =>
     [walk.file(path) ?? []].flat().map((file) => ({ ...file, conversationId, grows: true, aside }));
-  const headers = walk.list(chats, /^session-.*\.jsonl$/).flatMap((path) => (walk.file(path) && headerOf(path)) || []);
+  const headers = walk.list(chats, /^session-.*\.jsonl$/).flatMap((path) => {
+    // The tool itself writes a file with no header, if a live one is deleted.
+    return walk.file(path) ? (headerOf(path) ?? { path, id: basename(path, '.jsonl'), began: '' }) : [];
+  });
   // Of the files with one id, all but the oldest are a resume's empty twins.
   const transcripts = new Map(
     oldestFirst(headers)
@@ -97,7 +100,7 @@ export const archive: Archive = {
         join(chats, owner),
       ]);
     return {
-      files: [...new Set([...artefacts, ...filesIn(chats, id), path.replace(/l$/, ''), path])],
+      files: () => [...new Set([...artefacts, ...filesIn(chats, id), path.replace(/l$/, ''), path])],
       // After /clear the list files prompts under the earlier id, so any prompt in it may be this conversation's.
       shared: () => promptListWith(join(project, 'logs.json'), '"message"'),
     };

@@ -1,7 +1,7 @@
 // Where Gemini CLI keeps the files of a conversation.
-import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { listDir, parseObject, readText, statOf } from '../files.js';
+import { headOf, listDir, parseObject, readText, statOf } from '../files.js';
 import type { Place } from '../tool.js';
 
 /** A header starts with the id, a hash and the time, whatever follows them. */
@@ -16,19 +16,6 @@ export function projectDir({ configDir, cwd }: Place): string | undefined {
 
 export const isNamedFor = (id: string, name: string) => name.startsWith('session-') && name.endsWith(`-${id.slice(0, 8)}.jsonl`);
 
-function headOf(path: string): string {
-  let file: number | undefined;
-  try {
-    file = openSync(path, 'r');
-    const buffer = Buffer.alloc(HEADER_BYTES);
-    return buffer.toString('utf8', 0, readSync(file, buffer));
-  } catch {
-    return '';
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
-}
-
 interface Header {
   path: string;
   id: string;
@@ -36,7 +23,7 @@ interface Header {
 }
 
 export function headerOf(path: string): Header | undefined {
-  const head = headOf(path);
+  const head = headOf(path, HEADER_BYTES);
   const [id, began = '~'] = ['sessionId', 'startTime'].map((key) => new RegExp(`"${key}": ?"([^"]+)"`).exec(head)?.[1]);
   return id === undefined ? undefined : { path, id, began };
 }

@@ -2,6 +2,7 @@
 import { basename, dirname, join } from 'node:path';
 import { type Archive, countOf, type Fact, type Page, type Source, type Walk } from '../archive.js';
 import { listDir, parseObject, readText, statOf } from '../files.js';
+import { createWalk } from '../walk.js';
 import { query } from './database.js';
 import { deleteNatively, entriesOf } from './transcript.js';
 
@@ -85,13 +86,17 @@ const treeMessages = (storage: string, id: string) =>
 
 function readTree(source: Source, from: number): Page {
   const storage = storageOf(source);
-  const messages = treeMessages(storage, source.conversationId).slice(from, from + PAGE_MESSAGES);
+  const session = parseObject<Info>(readText(source.path));
+  const messages = treeMessages(storage, isName(session?.id) ? session.id : source.conversationId).slice(
+    from,
+    from + PAGE_MESSAGES,
+  );
   const stored = messages.map(({ message, id }) => ({
     message,
     aside: source.aside,
     parts: isName(id) ? filesIn(join(storage, 'part', id)) : [],
   }));
-  return pageOf(parseObject<Info>(readText(source.path)), stored, from);
+  return pageOf(session, stored, from);
 }
 
 /** Rows are edited in place, so the file's time says nothing. A conversation's own times and its count of messages do. */
@@ -108,16 +113,24 @@ function treeSources(storage: string, walk: Walk): Source[] {
   return paths.flatMap((path) => {
     const file = walk.file(path);
     const { id, parentID } = (file && walk.attempt(path, () => parseObject<Info>(readText(path)))) ?? {};
-    return file && isName(id) ? { ...file, conversationId: id, grows: false, aside: Boolean(parentID) } : [];
+    return file && isName(id)
+      ? { ...file, conversationId: isName(parentID) ? parentID : id, grows: false, aside: isName(parentID) }
+      : [];
   });
 }
 
 /** A conversation's files in the tree. The tool's move to its database left them there. */
-function treeFiles(storage: string, id: string): string[] {
-  if (!isName(id) || !statOf(join(storage, 'session'))) return [];
+function treeFiles(storage: string, id: string, seen: string[] = []): string[] {
+  if (!isName(id) || seen.includes(id) || !statOf(join(storage, 'session'))) return [];
+  const children = treeSources(storage, createWalk()).filter(({ aside, conversationId }) => aside && conversationId === id);
+  const ofChildren = children.flatMap(({ path }) => [
+    ...treeFiles(storage, parseObject<Info>(readText(path))?.id ?? '', [...seen, id]),
+    path,
+  ]);
   const parts = treeMessages(storage, id).flatMap((message) => (isName(message.id) ? join(storage, 'part', message.id) : []));
   const sessions = listDir(join(storage, 'session')).map((project) => join(storage, 'session', project, `${id}.json`));
   return [
+    ...ofChildren,
     ...parts,
     join(storage, 'message', id),
     ...['session_diff', 'todo'].map((kind) => join(storage, kind, `${id}.json`)),
@@ -141,8 +154,8 @@ export const archive: Archive = {
 
   belongings(source, place) {
     const { path, conversationId: id } = source;
-    const files = treeFiles(join(place.configDir, 'storage'), id);
-    if (isTree(source)) return { files: [...files, path], shared: async () => [] };
+    const files = () => treeFiles(join(place.configDir, 'storage'), id);
+    if (isTree(source)) return { files: () => [...files(), path], shared: async () => [] };
     const env = () => ({ ...place.env(), OPENCODE_DB: basename(path) });
     return {
       files,

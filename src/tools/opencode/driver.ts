@@ -3,7 +3,7 @@ import { basename, extname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { SignalboxError, systemCode } from '../../protocol/errors.js';
 import type { Screen } from '../../terminal/screen.js';
-import type { Answer, Driver, Handover, Launch, Observation, Prompt, Seat } from '../tool.js';
+import type { Answer, ApiCall, Driver, Handover, Launch, Observation, Prompt, Seat } from '../tool.js';
 import type { Activity, ServerEvent } from './activity.js';
 import { Api, isMissing, mintId, StatusError } from './api.js';
 import { replyOf } from './asks.js';
@@ -151,10 +151,11 @@ export class OpenCodeDriver implements Driver {
     return id;
   }
 
-  private async deliver({ text, images }: Prompt, messageID: string, mode: string): Promise<'taken' | 'refused' | 'unknown'> {
+  private async deliver({ text, images }: Prompt, messageID: string, mode: string): ReturnType<ApiCall['deliver']> {
     const { dir } = this.launch;
     const [agent, id] = await Promise.all([this.agentIn(mode), this.show()]).catch(() => []);
-    if (!id) return 'refused';
+    // The pane may show another conversation.
+    if (!id) return 'withheld';
     const model = loadNote(dir, 'model');
     const parts = [{ type: 'text', text }, ...images.map(imagePart)];
     try {

@@ -14,7 +14,9 @@ export function commandOf(text: string, draft: string, discard: boolean): Handov
   if (!text.startsWith('/')) return { kind: 'refuse', reason: 'unsupported', detail: 'A command must begin with "/".' };
   if (draft && !discard)
     return { kind: 'refuse', reason: 'draft', detail: 'A command is typed, and the composer holds a draft.' };
-  const keys = (draft ? KEY.ctrl('c') : '') + bracketed(text.trimEnd());
+  // The composer folds a paste of three lines or 150 characters into a placeholder, behind which it sees no command.
+  const pieces = text.trimEnd().match(/[^\n]{1,60}\n?|\n/gu) ?? [];
+  const keys = (draft ? KEY.ctrl('c') : '') + pieces.map(bracketed).join('');
   return { kind: 'paste', keys, submit: KEY.enter, typed: { settleMs: COMMAND_SETTLE_MS } };
 }
 
