@@ -113,7 +113,8 @@ export const archive: Archive = {
       factsOf: (row) => factsOf(row, state),
     });
     if (page.more || file + 1 >= files.length) return { ...page, cursor: { ...page.cursor, state } };
-    return { ...page, more: true, cursor: { position: 0, state: { ...state, file: file + 1 } } };
+    // The next file takes up the totals from where it was rewound to, as a fork does.
+    return { ...page, more: true, cursor: { position: 0, state: { id: state.id, forked: true, file: file + 1 } } };
   },
 
   belongings({ path, conversationId: id }, place) {
