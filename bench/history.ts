@@ -27,6 +27,8 @@ async function median(runs: number, work: (run: number) => unknown, before?: () 
 }
 
 export async function benchHistory(conversations: number): Promise<void> {
+  // On a large corpus one run of the slow steps takes minutes.
+  const runs = conversations > 5000 ? 1 : 3;
   const sandbox = await openSandbox([]);
   const client = localClient({ env: sandbox.env, start: false });
   const [store, index] = [join(sandbox.home, '.claude'), join(sandbox.home, '.local/state/signalbox/history.db')];
@@ -47,9 +49,9 @@ export async function benchHistory(conversations: number): Promise<void> {
     console.log(`History: ${conversations} conversations, ${(bytes / 1e9).toFixed(2)} GB; medians\n`);
     console.log('| Figure | Signalbox | Beside | Faster by |\n| --- | --- | --- | --- |');
 
-    const parse = await median(3, () => run('node', '-e', PARSE_EVERY_LINE));
+    const parse = await median(runs, () => run('node', '-e', PARSE_EVERY_LINE));
     const afresh = () => restart().then(() => run('rm', '-f', index));
-    row('Cold index', await median(3, () => client.call('history.index'), afresh), '`JSON.parse` of every line', parse);
+    row('Cold index', await median(runs, () => client.call('history.index'), afresh), '`JSON.parse` of every line', parse);
     const { pid } = await client.call('daemon.status');
     const worker = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim();
     const peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${worker}/status`, 'utf8'))?.[1]) / 1024;
@@ -73,7 +75,7 @@ export async function benchHistory(conversations: number): Promise<void> {
       const { costUsd: _, knownCostUsd: __, ...totals } = JSON.parse(run('signalbox', 'history', 'usage', '--json')).totals;
       deepEqual(totals, tokens);
     });
-    const theirs = await median(3, () => {
+    const theirs = await median(runs, () => {
       const { totals } = JSON.parse(run(installCcusage(), 'claude', 'daily', '--json', '--offline'));
       deepEqual(
         [totals.inputTokens, totals.outputTokens, totals.cacheCreationTokens, totals.cacheReadTokens],
@@ -81,7 +83,7 @@ export async function benchHistory(conversations: number): Promise<void> {
       );
     });
     row('`history usage`, whole command', ours, 'ccusage 19.0.3, equal totals', theirs);
-    const asleep = await median(3, () => run('signalbox', 'history', 'usage', '--json'), restart);
+    const asleep = await median(runs, () => run('signalbox', 'history', 'usage', '--json'), restart);
     row('The same after a restart, nothing changed', asleep, 'ccusage', theirs);
     console.log(
       `\nIndex: ${((100 * statSync(index).size) / bytes).toFixed(1)}% of the corpus. Peak memory of its process: ${peakMb.toFixed(0)} MB.`,

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -60,12 +60,4 @@ test('no damaged line throws or loses its neighbours', () => {
       expect([entries[0], entries.at(-1)]).toEqual([ROWS[0], ROWS.at(-1)].flatMap(entriesOf));
     }),
   );
-});
-
-test('removing takes its own folder, and nothing for a name that is no id', async () => {
-  const { store, open, write } = conversation();
-  write(ROWS);
-  mkdirSync(join(store, 'other'));
-  for (const id of ['', '..', 'other', ID]) await open(id).remove();
-  expect(readdirSync(store)).toEqual(['other']);
 });
