@@ -1,7 +1,7 @@
 // History beside what a person would otherwise run, on one synthetic corpus. It needs Linux and `rg`.
 import { deepEqual, equal } from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { installPackage } from '../sandbox/install.js';
 import { openSandbox } from '../sandbox/sandbox.js';
@@ -9,7 +9,11 @@ import { localClient } from '../src/client/socket.js';
 import { writeCorpus } from './corpus.js';
 import { quantile } from './quantile.js';
 
-export const installCcusage = () => installPackage('ccusage', 'ccusage', '19.0.3');
+/** ccusage does not run on Node.js 20, and is fastest on Bun. */
+export const installCcusage = () => ({
+  bun: installPackage('bun', 'bun', '1.5.0'),
+  ccusage: installPackage('ccusage', 'ccusage', '19.0.3'),
+});
 
 const PARSE_EVERY_LINE = `const fs = require('node:fs');
   for (const name of fs.readdirSync('.', { recursive: true }))
@@ -44,6 +48,7 @@ export async function benchHistory(conversations: number): Promise<void> {
     );
   try {
     const { bytes, tokens, needles } = writeCorpus(store, conversations);
+    for (const [name, path] of Object.entries(installCcusage())) symlinkSync(path, join(sandbox.bin, name));
     const words = [...needles.keys()];
     run('sync');
     console.log(`History: ${conversations} conversations, ${(bytes / 1e9).toFixed(2)} GB; medians\n`);
@@ -76,13 +81,13 @@ export async function benchHistory(conversations: number): Promise<void> {
       deepEqual(totals, tokens);
     });
     const theirs = await median(runs, () => {
-      const { totals } = JSON.parse(run(installCcusage(), 'claude', 'daily', '--json', '--offline'));
+      const { totals } = JSON.parse(run('ccusage', 'claude', 'daily', '--json', '--offline'));
       deepEqual(
         [totals.inputTokens, totals.outputTokens, totals.cacheCreationTokens, totals.cacheReadTokens],
         Object.values(tokens),
       );
     });
-    row('`history usage`, whole command', ours, 'ccusage 19.0.3, equal totals', theirs);
+    row('`history usage`, whole command', ours, 'ccusage 19.0.3 on Bun, equal totals', theirs);
     const asleep = await median(runs, () => run('signalbox', 'history', 'usage', '--json'), restart);
     row('The same after a restart, nothing changed', asleep, 'ccusage', theirs);
     console.log(

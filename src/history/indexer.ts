@@ -6,6 +6,7 @@ import { systemCode } from '../protocol/errors.js';
 import type { IndexStatus } from '../protocol/types.js';
 import type { Source } from '../tools/archive.js';
 import { archiveOf } from '../tools/index.js';
+import { PAGE_BYTES } from '../tools/jsonl.js';
 import { createWalk } from '../tools/walk.js';
 import type { Catalog, Indexed } from './catalog.js';
 
@@ -18,7 +19,7 @@ export interface Root {
 /** A query waits for one step at most. */
 const STEP_MS = 50;
 /** The most work that a kill can lose. Each commit rewrites much of the table of calls. */
-const BATCH_MS = 1500;
+const BATCH_MS = 2500;
 /** While files keep changing, they are listed no more often than this. */
 const SCAN_EVERY_MS = 1000;
 const WITNESS_BYTES = 256;
@@ -40,6 +41,7 @@ function witnessOf(path: string, position: number): string {
 type Job = { root: Root; source: Source; indexed?: Indexed; unread: number };
 
 export class Indexer {
+  private readonly buffer = Buffer.allocUnsafe(PAGE_BYTES);
   private roots = '';
   private scannedAt = 0;
   private changed = true;
@@ -178,7 +180,7 @@ export class Indexer {
   private readPage({ root, source, indexed }: Job): number | undefined {
     if (!indexed) return undefined;
     const read = this.attempt(source, () => {
-      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { withOutput: false });
+      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { withOutput: false, buffer: this.buffer });
       return { page, witness: source.grows ? witnessOf(source.path, page.cursor.position) : null };
     });
     if (!read) return undefined;

@@ -9,7 +9,7 @@ export interface Archive {
   /** Every source under a config folder. All that it touches goes through `walk`, so a bad folder stops nothing. */
   list(configDir: string, walk: Walk): Source[];
   /** Some of a source's facts, from a cursor that an earlier page gave, or from its start. Without `withOutput`, it may leave results out. */
-  read(source: Source, cursor: Cursor | undefined, options: { withOutput: boolean }): Page;
+  read(source: Source, cursor: Cursor | undefined, options: { withOutput: boolean; buffer?: Buffer }): Page;
   /** What deleting a conversation takes. Asking touches nothing. */
   belongings(source: Source, place: Place): Belongings;
 }

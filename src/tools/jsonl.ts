@@ -6,7 +6,7 @@ import { parseObject, unlessMissing } from './files.js';
 /** Far above real use: the longest lines hold a few pasted images in base64. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 /** One page takes a few milliseconds, unless a single line is longer. */
-const PAGE_BYTES = 1024 * 1024;
+export const PAGE_BYTES = 1024 * 1024;
 const HEAD_BYTES = 320;
 const LF = 10;
 
@@ -15,10 +15,12 @@ export interface LineFormat<Row> {
   factsOf(row: Row): Fact[];
   /** Matches the start of the lines that need not be parsed. */
   ignored?: RegExp | undefined;
+  /** To read into, for a caller that reads many pages: fresh memory for each would cost more than the reading. */
+  buffer?: Buffer | undefined;
 }
 
-function readAt(file: number, position: number, length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
+function readAt(file: number, position: number, length: number, spare?: Buffer): Buffer {
+  const buffer = spare && spare.length >= length ? spare : Buffer.allocUnsafe(length);
   return buffer.subarray(0, readSync(file, buffer, 0, length, position));
 }
 
@@ -52,7 +54,7 @@ export function readJsonl<Row extends object>(path: string, from: number, format
   if (file === undefined) return page;
   try {
     const { size } = fstatSync(file);
-    let bytes = readAt(file, from, Math.max(0, Math.min(PAGE_BYTES, size - from)));
+    let bytes = readAt(file, from, Math.max(0, Math.min(PAGE_BYTES, size - from)), format.buffer);
     if (!bytes.includes(LF) && from + bytes.length < size) {
       const end = afterLineEnd(file, from + bytes.length) ?? size;
       if (end - from > MAX_LINE_BYTES) return { facts: [], cursor: { position: end }, skipped: 1, more: end < size };

@@ -102,7 +102,7 @@ export const archive: Archive = {
     return [...threads.values()];
   },
 
-  read({ path, conversationId: id, grows }, cursor) {
+  read({ path, conversationId: id, grows }, cursor, { buffer }) {
     const state: State = { ...fieldsOf(cursor?.state) };
     const rewinds = grows
       ? []
@@ -110,6 +110,7 @@ export const archive: Archive = {
     const files = [path, ...rewinds.sort()];
     const file = state.file ?? 0;
     const page = readJsonl<Record<string, unknown>>(files[file] ?? path, cursor?.position ?? 0, {
+      buffer,
       factsOf: (row) => factsOf(row, state),
     });
     if (page.more || file + 1 >= files.length) return { ...page, cursor: { ...page.cursor, state } };

@@ -89,9 +89,9 @@ export const archive: Archive = {
       return file ? { ...file, conversationId: basename(entry, '.jsonl'), grows: true } : [];
     }),
 
-  read({ path }, cursor) {
+  read({ path }, cursor, { buffer }) {
     const state = { ...fieldsOf(cursor?.state) };
-    const page = readJsonl<Fields>(path, cursor?.position ?? 0, { factsOf: (row) => factsOf(row, path, state) });
+    const page = readJsonl<Fields>(path, cursor?.position ?? 0, { buffer, factsOf: (row) => factsOf(row, path, state) });
     return { ...page, cursor: { ...page.cursor, state } };
   },
 
