@@ -170,3 +170,21 @@ test("a shell takes neither a script's question nor a recalled command for its o
   await box.reaches('a', 'unknown');
   expect((await box.ok('interrupt', 'a')).state).toBe('idle');
 });
+
+test("a killed daemon's control client does not keep a killed tmux server from being replaced", async () => {
+  const { box } = await withSession('shell');
+  await box.ok('send', 'a', 'until [ -e go ]; do sleep 0.1; done; yes');
+  const [client, server] = box.tmux('list-clients', '-F', '#{client_pid} #{pid}').split(' ').map(Number);
+  // Stopped first, so that it dies with output on its way to it.
+  const { pid } = await box.ok('daemon', 'status');
+  process.kill(pid, 'SIGSTOP');
+  box.write(join(box.project, 'go'), '');
+  box.tmux('refresh-client', '-t', `client-${client}`, '-A', '%1:continue');
+  await expect.poll(() => box.tmux('capture-pane', '-p', '-t', '%1')).toContain('y\ny\n');
+  process.kill(pid, 'SIGKILL');
+  await gone(pid);
+  box.tmux('kill-server');
+  await box.ok('daemon', 'start');
+  await Promise.all([gone(client), gone(server)]);
+  expect(await reply(box, 'echo back')).toBe('back');
+});

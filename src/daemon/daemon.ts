@@ -65,7 +65,12 @@ async function listenOnPort(home: Home, port: number, dispatch: Dispatch) {
 
 function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
   const events = new Events();
-  const tmux = new Tmux(home.tmuxSocket, { configFile: join(home.dir, 'tmux.conf'), path: env.PATH, onError });
+  const tmux = new Tmux(home.tmuxSocket, {
+    configFile: join(home.dir, 'tmux.conf'),
+    pidFile: join(home.dir, 'tmux-client.pid'),
+    path: env.PATH,
+    onError,
+  });
   const describe = (session: Session) => ({ ...describeSession(session, home.tmuxSocket), ...delivery.summary(session) });
 
   const published = new WeakMap<Session, string>();

@@ -76,6 +76,10 @@ export class Control {
     });
   }
 
+  get pid(): number | undefined {
+    return this.child.pid;
+  }
+
   /** Runs the commands with nothing between them, stopping at the first that fails. */
   run(...commands: Command[]): Promise<string[]> {
     if (this.lost) return Promise.reject(this.lost);

@@ -6,6 +6,7 @@ import { SignalboxError } from '../protocol/errors.js';
 import { DEFAULT_SIZE, TMUX_CONFIG } from './config.js';
 import { type Command, Control, TmuxLost, unlessRefused } from './control.js';
 import { findExecutable } from './executable.js';
+import { endOrphanedClient, rememberClient } from './orphan.js';
 import { Pane, type PaneIdentity, type PaneServer, type Stamp, stampCommands, tmuxSessionOf } from './pane.js';
 
 const HUB = 'signalbox';
@@ -45,8 +46,10 @@ export class Tmux implements PaneServer {
 
   constructor(
     readonly socket: string,
-    private readonly options: { configFile: string; path: string | undefined; onError(error: unknown): void },
-  ) {}
+    private readonly options: { configFile: string; pidFile: string; path: string | undefined; onError(error: unknown): void },
+  ) {
+    endOrphanedClient(options.pidFile, socket);
+  }
 
   private async connect(start: boolean): Promise<Control | undefined> {
     if (this.closed || (!start && !existsSync(this.socket))) return undefined;
@@ -56,6 +59,7 @@ export class Tmux implements PaneServer {
     const hub = ['-C', 'new-session', '-A', '-s', HUB, '/bin/sh', '-c', ':'];
     const args = ['-u', '-S', this.socket, ...(start ? ['-f', configFile] : ['-N']), ...hub];
     const control = new Control(findTmux(path), args, (line) => this.hear(line));
+    rememberClient(this.options.pidFile, control.pid);
     try {
       const [pid, usage] = await control.run(['display', '-p', '#{pid}'], ['list-commands', 'paste-buffer']);
       this.serverPid = Number(pid);
