@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { installTool } from '../sandbox/install.js';
-import { offline } from '../sandbox/network.js';
+import { continueOffline } from '../sandbox/network.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
 import { benchHistory, installCcusage } from './history.js';
 import { benchSend } from './send.js';
@@ -12,12 +12,10 @@ if (only && only !== 'send' && only !== 'history')
   throw new Error('Give no argument, `send [TOOL…]` or `history [CONVERSATIONS]`.');
 const tools = only === 'history' ? [] : args.length ? args : Object.keys(SCRIPTING);
 
-if (!process.env.SIGNALBOX_BENCH_INSIDE) {
+continueOffline(() => {
   for (const tool of tools) installTool(tool);
   if (only !== 'send') installCcusage();
-  const again = offline([process.execPath, ...process.execArgv, ...process.argv.slice(1)]);
-  process.exit(spawnSync(...again, { stdio: 'inherit', env: { ...process.env, SIGNALBOX_BENCH_INSIDE: '1' } }).status ?? 1);
-}
+});
 
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node.js ${process.version}\n`);
 if (only !== 'history') await benchSend(tools);

@@ -1,19 +1,17 @@
 // The main job, with no account: the real Claude Code in a throwaway home, against the scripted model.
 // An argument names another `signalbox` program to show, such as an installed one.
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { installTool } from '../sandbox/install.js';
-import { offline } from '../sandbox/network.js';
+import { continueOffline } from '../sandbox/network.js';
 import { openSandbox } from '../sandbox/sandbox.js';
 import { shellWord } from '../src/protocol/text.js';
 
-if (!process.env.SIGNALBOX_DEMO_INSIDE) {
+continueOffline(() => {
   installTool('claude');
-  const again = offline([process.execPath, ...process.execArgv, ...process.argv.slice(1)]);
   process.on('SIGINT', () => undefined);
-  process.exit(spawnSync(...again, { stdio: 'inherit', env: { ...process.env, SIGNALBOX_DEMO_INSIDE: '1' } }).status ?? 1);
-}
+});
 
 console.log('This is the real Claude Code, in a throwaway home. The model is scripted: it answers "ECHO" and your words.');
 const sandbox = await openSandbox(['claude'], process.argv[2]);

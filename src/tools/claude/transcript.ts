@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Archive, isEntry, promptListWith, type Source } from '../archive.js';
+import { UUID } from '../fields.js';
 import { headOf, listDir, statOf, watchFiles } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Place, Transcript } from '../tool.js';
@@ -14,7 +15,6 @@ const BULK_OR_OUTPUT = new RegExp(
 );
 const HEAD_BYTES = 4096;
 const MAX_FOLDER_UNITS = 200;
-const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** The name of the folder that holds the transcripts of a working folder. */
 export function projectFolder(realCwd: string): string {
@@ -70,7 +70,7 @@ export const archive: Archive = {
     readJsonl(path, cursor?.position ?? 0, { factsOf, buffer, ignored: withOutput ? BULK : BULK_OR_OUTPUT }),
   belongings({ path, conversationId: id }, { configDir }) {
     // Under any other name, a folder beside the file could be the project's own.
-    const within = (...folders: string[]) => (ID.test(id) ? folders.map((folder) => join(folder, id)) : []);
+    const within = (...folders: string[]) => (UUID.test(id) ? folders.map((folder) => join(folder, id)) : []);
     return {
       files: () => [
         ...within(dirname(path), ...['file-history', 'session-env', 'tasks'].map((name) => join(configDir, name))),

@@ -1,8 +1,8 @@
 // What the rows of a rollout mean. Pure, and safe on any JSON.
+
+import { type Fields, fieldsOf } from '../fields.js';
 import { parseObject } from '../files.js';
 import type { Entry } from '../tool.js';
-
-type Fields = Record<string, unknown>;
 
 export interface Row {
   at: number;
@@ -18,7 +18,6 @@ export interface TurnFacts {
   firstPrompt?: number | undefined;
 }
 
-export const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
 export const stringOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
 export function textOf(content: unknown): string {

@@ -1,10 +1,11 @@
 // A thread's transcript: its rollout file, after the parts of other rollouts that it continues.
 import { dirname } from 'node:path';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { fieldsOf } from '../fields.js';
 import { readLines, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { findRewinds, findRollout, foldersOf, madeAt } from './home.js';
-import { entriesOf, fieldsOf, learn, parseRow, stringOf, type TurnFacts } from './rows.js';
+import { entriesOf, learn, parseRow, stringOf, type TurnFacts } from './rows.js';
 
 /** A rewind shortens a transcript, and positions must grow. So each rewind starts them this much higher. */
 const REWIND_STEP = 2 ** 40;

@@ -2,9 +2,10 @@
 import { basename, dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { type Archive, countOf, type Fact, promptListWith } from '../archive.js';
+import { type Fields, fieldsOf, textOf } from '../fields.js';
 import { statOf } from '../files.js';
 import { readJsonl } from '../jsonl.js';
-import { EVENTS, entriesOfRow, type Fields, fieldsOf, storeOf, textOf } from './transcript.js';
+import { EVENTS, entriesOfRow, storeOf } from './transcript.js';
 
 /** Its input count holds the cached tokens too. */
 function usageOf(at: number, id: string, model: unknown, usage: Fields): Fact {

@@ -1,14 +1,10 @@
 // Copilot's conversations: a folder each, whose events.jsonl is the transcript.
 import { join } from 'node:path';
+import { type Fields, fieldsOf, textOf } from '../fields.js';
 import { isRunning, listDir, parseObject, readLines, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 
 export const EVENTS = 'events.jsonl';
-
-export type Fields = Record<string, unknown>;
-
-export const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
-export const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
 function describeCall({ name, arguments: input }: Fields): string {
   const { command, path, url, pattern, message, description } = fieldsOf(input);

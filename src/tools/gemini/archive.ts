@@ -1,31 +1,28 @@
 // All that Gemini CLI has stored, for history.
 import { basename, dirname, join } from 'node:path';
 import { type Archive, countOf, type Fact, promptListWith, type Source, type Walk } from '../archive.js';
+import { fieldsOf, textOf, UUID } from '../fields.js';
 import { listDir, parseObject, readText, statOf } from '../files.js';
 import { MAX_LINE_BYTES } from '../jsonl.js';
 import { filesIn, headerOf, oldestFirst } from './chats.js';
-import { callsOf, entriesIn, listOf, objectOf, type Row, stringOf } from './rows.js';
+import { callsOf, entriesIn, listOf, type Row } from './rows.js';
 import { readRows } from './transcript.js';
-
-const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 const projectOf = (transcript: string) => dirname(dirname(transcript));
 
 /** A message's versions, and a fork's copy of it, keep its id. */
 function asidesOf(row: Row): Fact[] {
-  const title = stringOf(objectOf(row.$set).summary ?? row.summary);
+  const title = textOf(fieldsOf(row.$set).summary ?? row.summary);
   if (title) return [{ kind: 'about', title }];
-  if (!row.tokens || !stringOf(row.model)) return [];
-  const { input, output, cached, thoughts, tool } = objectOf(row.tokens);
+  if (!row.tokens || !textOf(row.model)) return [];
+  const { input, output, cached, thoughts, tool } = fieldsOf(row.tokens);
   const tokens = {
     input: countOf(countOf(input) + countOf(tool) - countOf(cached)),
     output: countOf(output) + countOf(thoughts),
     cacheRead: countOf(cached),
     cacheWrite: 0,
   };
-  return [
-    { kind: 'usage', at: Date.parse(stringOf(row.timestamp)) || 0, id: stringOf(row.id), model: stringOf(row.model), ...tokens },
-  ];
+  return [{ kind: 'usage', at: Date.parse(textOf(row.timestamp)) || 0, id: textOf(row.id), model: textOf(row.model), ...tokens }];
 }
 
 function sourcesIn(chats: string, walk: Walk): Source[] {
@@ -42,7 +39,7 @@ function sourcesIn(chats: string, walk: Walk): Source[] {
       .map(({ id, path }) => [id, path]),
   );
   const subagents = walk
-    .list(chats, ID)
+    .list(chats, UUID)
     .flatMap((dir) => walk.list(dir, /\.jsonl$/, true).flatMap((path) => sourceOf(path, basename(dir), true)));
   // Older releases rewrote one JSON document. Resuming it makes a transcript of today's kind beside it.
   const documents = walk.list(chats, /^session-.*\.json$/).flatMap((path) => {
@@ -58,9 +55,9 @@ function readDocument(path: string): ReturnType<typeof readRows> {
   const document = tooLong ? undefined : parseObject<Row>(readText(path)?.trim());
   // A document holds each call's result within the call.
   const rows = listOf(document?.messages)
-    .map(objectOf)
+    .map(fieldsOf)
     .flatMap((row) => {
-      const results = listOf(row.toolCalls).flatMap((call) => listOf(objectOf(call).result));
+      const results = listOf(row.toolCalls).flatMap((call) => listOf(fieldsOf(call).result));
       return results.length
         ? [row, { id: `${row.id} results`, type: 'user', timestamp: row.timestamp, content: results }]
         : [row];
@@ -79,7 +76,7 @@ export const archive: Archive = {
   read({ path, aside, grows }, cursor) {
     const { rows, ...page } = grows ? readRows(path, cursor?.position ?? 0) : readDocument(path);
     const cwd = cursor?.position || aside ? undefined : readText(join(projectOf(path), '.project_root'))?.trim();
-    const entries = aside ? [] : entriesIn(rows, objectOf(cursor?.state));
+    const entries = aside ? [] : entriesIn(rows, fieldsOf(cursor?.state));
     // The next page may begin with a later version of the model's last message.
     const last = rows.findLast(({ type }) => type === 'gemini');
     const state = last ? { id: last.id, toolCalls: callsOf(last).map(({ id }) => ({ id })) } : cursor?.state;
@@ -90,9 +87,9 @@ export const archive: Archive = {
   /** What the tool's own --delete-session removes. That command also takes every other file whose id starts alike. */
   belongings({ path, conversationId: id }) {
     const [chats, project] = [dirname(path), projectOf(path)];
-    const subagents = ID.test(id) ? listDir(join(chats, id)).map((name) => basename(name, '.jsonl')) : [];
+    const subagents = UUID.test(id) ? listDir(join(chats, id)).map((name) => basename(name, '.jsonl')) : [];
     const artefacts = [id, ...subagents]
-      .filter((owner) => ID.test(owner))
+      .filter((owner) => UUID.test(owner))
       .flatMap((owner) => [
         join(project, 'logs', `session-${owner}.jsonl`),
         join(project, 'tool-outputs', `session-${owner}`),

@@ -1,7 +1,8 @@
 // A box on screen as a dialog. The transcript's open calls give the whole of what the box shows in part. Pure.
 import type { Dialog, DialogOption, Question } from '../../protocol/types.js';
+import { fieldsOf, textOf } from '../fields.js';
 import type { SeenDialog } from '../tool.js';
-import { type Call, describeCall, listOf, objectOf, stringOf } from './rows.js';
+import { type Call, describeCall, listOf } from './rows.js';
 import type { Panel, Reading } from './screen.js';
 
 /** Any other yes grants more than was asked. */
@@ -14,16 +15,16 @@ export const squeezed = (text: string) => text.replace(/\s/g, '');
 
 function questionsOf({ args }: Call): Question[] {
   return listOf(args.questions)
-    .map(objectOf)
+    .map(fieldsOf)
     .map(({ question, type, options, multiSelect }, index, all) => ({
-      text: stringOf(question),
+      text: textOf(question),
       multiSelect: multiSelect === true && type !== 'yesno' && type !== 'text',
       options: (type === 'yesno' ? YES_OR_NO : type === 'text' ? [] : listOf(options))
-        .map(objectOf)
+        .map(fieldsOf)
         .map(({ label, description }, n) => ({
           id: all.length > 1 ? `${index + 1}.${n + 1}` : `${n + 1}`,
-          label: stringOf(label),
-          description: stringOf(description) || undefined,
+          label: textOf(label),
+          description: textOf(description) || undefined,
         })),
     }));
 }

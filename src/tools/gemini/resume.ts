@@ -2,11 +2,11 @@
 // only then does it delete the twin, load the transcript and write its id there again.
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fieldsOf } from '../fields.js';
 import { readText, statOf } from '../files.js';
 import type { Launch } from '../tool.js';
 import { filesOf } from './chats.js';
 import type { Start } from './hooks.js';
-import { objectOf } from './rows.js';
 import { resumability, scan } from './transcript.js';
 
 const OFFSET = 'resume-offset';
@@ -24,7 +24,7 @@ export function hasLoaded(launch: Launch, { id, loads, file }: Start): boolean {
   if (!path || (file && file !== path && statOf(file))) return false;
   let loaded = false;
   scan(path, Number(readText(join(launch.dir, OFFSET)) ?? 0), (row) => {
-    loaded ||= objectOf(row.$set).sessionId === id;
+    loaded ||= fieldsOf(row.$set).sessionId === id;
   });
   return loaded;
 }

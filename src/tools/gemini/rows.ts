@@ -1,4 +1,6 @@
 // What the rows of a transcript mean. Pure. A row is a message, a later version of one, or an edit of the model's history.
+
+import { fieldsOf, textOf } from '../fields.js';
 import type { Entry } from '../tool.js';
 import { unguarded } from './typing.js';
 
@@ -14,21 +16,19 @@ export interface Call {
 
 const CONTEXT = /^<(session|hook)_context>/;
 
-export const objectOf = (value: unknown): Row => (typeof value === 'object' && value !== null ? (value as Row) : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const stringOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
-const partsOf = (content: unknown): Row[] => (typeof content === 'string' ? [{ text: content }] : listOf(content).map(objectOf));
-const textsOf = (content: unknown) => partsOf(content).flatMap(({ text, thought }) => (!thought && stringOf(text)) || []);
+const partsOf = (content: unknown): Row[] => (typeof content === 'string' ? [{ text: content }] : listOf(content).map(fieldsOf));
+const textsOf = (content: unknown) => partsOf(content).flatMap(({ text, thought }) => (!thought && textOf(text)) || []);
 
 export function callsOf(row: Row): Call[] {
   return listOf(row.toolCalls)
-    .map(objectOf)
+    .map(fieldsOf)
     .map(({ id, name, args, status }) => ({
-      id: stringOf(id),
-      name: stringOf(name),
-      args: objectOf(args),
-      open: !['success', 'error', 'cancelled'].includes(stringOf(status)),
+      id: textOf(id),
+      name: textOf(name),
+      args: fieldsOf(args),
+      open: !['success', 'error', 'cancelled'].includes(textOf(status)),
     }));
 }
 
@@ -39,8 +39,8 @@ export function describeCall({ name, args }: Call): string {
 
 function userEntries({ content, displayContent }: Row, at: number): Entry[] {
   const results = partsOf(content).flatMap(({ functionResponse }): Entry[] => {
-    const response = objectOf(objectOf(functionResponse).response);
-    const text = stringOf(response.output ?? response.error) || JSON.stringify(response);
+    const response = fieldsOf(fieldsOf(functionResponse).response);
+    const text = textOf(response.output ?? response.error) || JSON.stringify(response);
     return functionResponse ? [{ at, kind: 'result', text }] : [];
   });
   if (results.length) return results;
@@ -51,7 +51,7 @@ function userEntries({ content, displayContent }: Row, at: number): Entry[] {
 
 /** No row ends a turn. A message of the model's does unless calls are added to it, and those take the end back. */
 function modelEntries(row: Row, at: number, earlier: Row | undefined): Entry[] {
-  const [text, calls, model] = [textsOf(row.content).join(''), callsOf(row), stringOf(row.model) || undefined];
+  const [text, calls, model] = [textsOf(row.content).join(''), callsOf(row), textOf(row.model) || undefined];
   const known = earlier ? callsOf(earlier).map(({ id }) => id) : [];
   const entries: Entry[] = !earlier && text.trim() ? [{ at, kind: 'reply', text, model }] : [];
   for (const call of calls) if (!known.includes(call.id)) entries.push({ at, kind: 'call', text: describeCall(call), model });
@@ -60,7 +60,7 @@ function modelEntries(row: Row, at: number, earlier: Row | undefined): Entry[] {
 
 /** `earlier` is the previous version of the same message. */
 export function entriesOf(row: Row, earlier?: Row): Entry[] {
-  const at = Date.parse(stringOf(row.timestamp)) || 0;
+  const at = Date.parse(textOf(row.timestamp)) || 0;
   if (row.type === 'gemini') return modelEntries(row, at, earlier);
   if (earlier) return [];
   if (row.type === 'user') return userEntries(row, at);
@@ -101,7 +101,7 @@ function counts(row: Row): boolean {
 /** Applies a row to the messages that a resume would load, each with whether it counts. */
 export function replay(messages: Map<unknown, boolean>, row: Row): void {
   if (typeof row.id === 'string') messages.set(row.id, counts(row));
-  for (const id of listOf(objectOf(row.$patch).removeIds)) messages.delete(id);
+  for (const id of listOf(fieldsOf(row.$patch).removeIds)) messages.delete(id);
   if (row.$rewindTo === undefined) return;
   const ids = [...messages.keys()];
   for (const id of ids.slice(Math.max(0, ids.indexOf(row.$rewindTo)))) messages.delete(id);

@@ -4,6 +4,7 @@ import { basename, dirname } from 'node:path';
 import { isDeepStrictEqual, promisify } from 'node:util';
 import { SignalboxError } from '../../protocol/errors.js';
 import { findExecutable } from '../../terminal/executable.js';
+import { textOf } from '../fields.js';
 import { parseObject, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { databaseOf, hasConversation, query } from './database.js';
@@ -55,7 +56,6 @@ const ROWS = `
   FROM event e LEFT JOIN message m ON m.id = CASE WHEN json_valid(e.data) THEN e.data ->> '$.part.messageID' END
   WHERE e.aggregate_id = ? AND e.seq >= ? ORDER BY e.seq LIMIT ${READ_ROWS}`;
 
-const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 const timeOf = (value: unknown) => (typeof value === 'number' ? value : 0);
 
 function endOf({ role, time, error, finish, summary }: Message): Entry[] {
