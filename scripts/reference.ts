@@ -13,10 +13,15 @@ const table = (head: string[], rows: string[][]) =>
     .map((row) => `| ${row.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
     .join('\n');
 
-const methodRows = Object.entries(methods).map(([name, { summary, params, returns }]) => {
+const methodRows = Object.entries(methods).map(([name, { summary, params, result }]) => {
   const own = Object.entries(params.shape).filter(([param]) => !['host', 'caller'].includes(param));
   const names = own.map(([param, schema]) => code(param + (schema.safeParse(undefined).success ? '?' : '')));
-  return [code(name), names.join(' '), code(returns), summary];
+  return [
+    code(name),
+    names.join(' '),
+    code('element' in result ? `${result.element.description}[]` : `${result.description}`),
+    summary,
+  ];
 });
 
 const commandTables = Object.entries(GROUPS).map(([heading, commands]) => {

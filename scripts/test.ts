@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installTool } from '../sandbox/install.js';
 import { offline } from '../sandbox/network.js';
+import { SYSTEM_PROGRAMS, systemProgram } from '../sandbox/system.js';
 import { parseObject, readText } from '../src/tools/files.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
 
@@ -13,6 +14,7 @@ const dir = mkdtempSync(join(tmpdir(), 'signalbox-test-'));
 const filters = process.argv.slice(2).filter((arg) => arg !== '--latest');
 if (process.argv.includes('--latest')) process.env.SIGNALBOX_LATEST_TOOLS = join(dir, 'tools');
 for (const tool of Object.keys(SCRIPTING)) installTool(tool);
+for (const name of Object.keys(SYSTEM_PROGRAMS)) systemProgram(name as keyof typeof SYSTEM_PROGRAMS);
 
 const report = join(dir, 'report.json');
 const vitest = (...projects: string[]) => [

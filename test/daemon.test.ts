@@ -82,7 +82,7 @@ test('a malformed or oversized message gets an error, and the connection goes on
     ...['-32600 invalid-request', '-32601 method-not-found'],
     ...['-32602 invalid-params', '-32602 invalid-params', '-32601 method-not-found'],
   ]);
-  expect(answers.find(({ id }) => id === 6).result.capabilities).toContain('chat.send');
+  expect(answers.find(({ id }) => id === 6).result.capabilities).toContain('chat.send.v1');
   expect(JSON.stringify(answers)).not.toContain('secret');
 });
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { KEY_PARAMS } from '../src/gateway/dispatch.js';
+import { KEY_PARAMS } from '../src/gateway/calls.js';
 import { methods } from '../src/protocol/methods.js';
 import { openBox, withSession } from './support/box.js';
 
@@ -126,7 +126,8 @@ test('every method that takes a key reaches the same session for it', async () =
 });
 
 test('no method has a parameter that could name a session past the resolver', () => {
-  const names = Object.values(methods).flatMap(({ params }) => Object.keys(params.shape));
+  const ofSessions = Object.entries(methods).filter(([method]) => !method.startsWith('hosts.'));
+  const names = ofSessions.flatMap(([, { params }]) => Object.keys(params.shape));
   expect(names.filter((name) => /key|session|address|name/i.test(name) && !KEY_PARAMS.includes(name))).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 // Typed JSON-RPC over any link: calls, subscriptions and reconnecting.
 import { SignalboxError } from '../protocol/errors.js';
 import type { Caller, Method, Params, Result } from '../protocol/methods.js';
-import type { Event, Results } from '../protocol/types.js';
+import type { Event, Snapshot } from '../protocol/types.js';
 import { MAX_MESSAGE_BYTES, type Response } from '../protocol/wire.js';
 
 export interface Link {
@@ -14,7 +14,7 @@ export type OpenLink = (peer: { onMessage(message: string): void; onClose(): voi
 
 export interface Subscriber {
   /** First, and again after every gap: it replaces all that was known. */
-  onSnapshot?(snapshot: Results['Snapshot']): void;
+  onSnapshot?(snapshot: Snapshot): void;
   onEvent(event: Event): void;
 }
 

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { SignalboxError } from '../protocol/errors.js';
 import { MAIN_AGENT, parseAgentId } from '../protocol/keys.js';
 import { launchFlags } from '../protocol/methods.js';
+import { PERMISSIONS, type Permission } from '../protocol/schema.js';
 import { closest } from '../protocol/text.js';
 import { cleanRole } from '../sessions/settings.js';
 import { statOf } from '../tools/files.js';
@@ -28,7 +29,7 @@ const agentSchema = z.strictObject({
   tool: launchFlags.tool.superRefine(acceptedBy(toolNamed)),
   role: launchFlags.role.superRefine(acceptedBy(cleanRole)),
   /** What a call from inside one of its sessions may do, beyond the ordinary. */
-  allow: z.array(z.enum(['dialogs'])).optional(),
+  allow: z.array(z.enum(Object.keys(PERMISSIONS) as Permission[])).optional(),
 });
 const configSchema = z.strictObject({
   port: z.int().min(0).max(65535).default(7420),

@@ -1,9 +1,11 @@
 // The one place where the parts are wired together.
 import { randomBytes, randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Delivery } from '../delivery/delivery.js';
 import { SENDS_SCHEMA, Sends } from '../delivery/sends.js';
+import { type Call, createCall, type Handlers } from '../gateway/calls.js';
 import { createDispatch, type Dispatch } from '../gateway/dispatch.js';
 import { Events } from '../gateway/events.js';
 import { listenHttp } from '../gateway/http.js';
@@ -11,6 +13,7 @@ import { listenUnix } from '../gateway/unix.js';
 import { History } from '../history/history.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
+import type { Ask } from '../protocol/methods.js';
 import type { DaemonStatus } from '../protocol/types.js';
 import { VERSION } from '../protocol/version.js';
 import { describeSession } from '../sessions/describe.js';
@@ -26,6 +29,7 @@ import type { Env } from '../tools/tool.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
+import { permitter } from './permissions.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
 export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
@@ -150,7 +154,13 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const [stopping, opened] = [new AbortController(), new AbortController()];
   const stop = () => stopping.abort();
   const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
-  const dispatch = createDispatch(createHandlers({ ...parts, hostId, env, config, stop, status: () => status }), onError);
+  const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
+  const handlers = { ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }) };
+  const call: Call = createCall(handlers as Handlers, permitter(parts.sessions, config), ({ host = 'local', params, here }) => {
+    if (host !== 'local') throw new SignalboxError('host-not-found', `There is no host "${host}".`);
+    return here(params);
+  });
+  const dispatch = createDispatch(call, onError);
   const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
   // The port comes first: if it is taken, no session has been touched.
   const http = await listenOnPort(home, portOf(env, config.current.config.port), (...call) =>
@@ -162,6 +172,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     socket: home.socket,
     version: VERSION,
     startedAt: new Date().toISOString(),
+    installedIn: dirname(fileURLToPath(import.meta.url)),
   };
   await parts.sessions.open();
   await parts.delivery.open();

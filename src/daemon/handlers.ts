@@ -1,13 +1,14 @@
 // What each method of the table does.
 import type { Delivery } from '../delivery/delivery.js';
-import type { Handlers } from '../gateway/dispatch.js';
+import type { Handlers } from '../gateway/calls.js';
 import type { Events } from '../gateway/events.js';
 import type { History } from '../history/history.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
-import { type Caller, methods } from '../protocol/methods.js';
+import type { hostMethods } from '../protocol/methods/hosts.js';
+import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
-import { VERSION } from '../protocol/version.js';
+import { capabilityOf, VERSION } from '../protocol/version.js';
 import { respond } from '../sessions/dialogs.js';
 import { conversationsOf } from '../sessions/lineage.js';
 import type { Session } from '../sessions/session.js';
@@ -26,6 +27,7 @@ export interface Parts {
   delivery: Delivery;
   history: History;
   events: Events;
+  ask: Ask;
   describe(session: Session): SessionData;
   status(): DaemonStatus;
   stop(): void;
@@ -42,7 +44,7 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Handlers {
+}: Parts): Omit<Handlers, keyof typeof hostMethods> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);
@@ -57,15 +59,14 @@ export function createHandlers({
     return history;
   }
 
-  function requireMayAnswer({ session: id }: Caller): void {
-    const agentId = id && sessions.withId(id)?.record.agentId;
-    if (!agentId || config.current.config.agents.get(agentId)?.allow?.includes('dialogs')) return;
-    const hint = `To let it, set allow = ["dialogs"] under [agents.${agentId}] in config.toml.`;
-    throw new SignalboxError('forbidden', 'A call from inside a session may not answer dialogs.', hint);
-  }
+  const list = (agentId?: string) =>
+    sessions
+      .all()
+      .filter(({ record }) => agentId === undefined || record.agentId === agentId)
+      .map(describe);
 
   return {
-    hello: () => ({ hostId, version: VERSION, capabilities: Object.keys(methods) }),
+    hello: () => ({ hostId, version: VERSION, capabilities: Object.keys(methods).map(capabilityOf) }),
     'daemon.status': status,
     'daemon.stop': () => {
       setImmediate(stop);
@@ -91,11 +92,8 @@ export function createHandlers({
       if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
-    'sessions.list': ({ agentId }) =>
-      sessions
-        .all()
-        .filter(({ record }) => agentId === undefined || record.agentId === agentId)
-        .map(describe),
+    'sessions.list': ({ agentId }) => list(agentId),
+    'sessions.survey': ({ agentId }) => ({ sessions: list(agentId), hostErrors: [] }),
     'sessions.get': ({ key }) => after(key),
     'sessions.explain': async ({ key }) => {
       const session = sessions.find(key);
@@ -132,10 +130,7 @@ export function createHandlers({
       await session.look();
       return messagesOf(session, all, limit);
     },
-    'dialogs.respond': ({ key, ...response }, { caller }) => {
-      requireMayAnswer(caller);
-      return after(key, (session) => respond(session, response));
-    },
+    'dialogs.respond': ({ key, ...response }) => after(key, (session) => respond(session, response)),
     'history.index': ({ timeoutMs }, { caller }) => historyFor(caller).index(timeoutMs),
     'history.list': (query, { caller }) => historyFor(caller).list(query),
     'history.search': (query, { caller }) => historyFor(caller).search(query),
@@ -150,7 +145,8 @@ export function createHandlers({
     },
     'events.subscribe': (_params, { connection }) => ({
       seq: events.subscribe(connection),
-      sessions: sessions.all().map(describe),
+      sessions: list(),
+      hosts: [],
     }),
   };
 }

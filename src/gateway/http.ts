@@ -53,7 +53,7 @@ async function serveRequest(
     if (size <= MAX_MESSAGE_BYTES) chunks.push(chunk);
   }
   if (size > MAX_MESSAGE_BYTES) return reply(413, JSON.stringify(tooLarge()));
-  const answer = await dispatch(Buffer.concat(chunks), { local: false, signal: gone.signal });
+  const answer = await dispatch(Buffer.concat(chunks), { via: 'port', signal: gone.signal });
   reply(answer === undefined ? 204 : 200, answer);
 }
 
@@ -61,7 +61,7 @@ function serveWebSocket(socket: WebSocket, dispatch: Dispatch): void {
   const gone = new AbortController();
   const notify = (message: string) => (socket.bufferedAmount > MAX_BACKLOG_BYTES ? socket.terminate() : socket.send(message));
   socket.on('message', async (frame: Buffer) => {
-    const answer = await dispatch(frame, { local: false, signal: gone.signal, notify });
+    const answer = await dispatch(frame, { via: 'port', signal: gone.signal, notify });
     if (answer !== undefined) socket.send(answer);
   });
   // The library has closed the socket by then, with the code that says why.

@@ -17,7 +17,7 @@ function serve(socket: Socket, dispatch: Dispatch): void {
 
   async function answer(line: Buffer): Promise<void> {
     unanswered++;
-    write(await dispatch(line, { local: true, signal: gone.signal, notify }));
+    write(await dispatch(line, { via: 'socket', signal: gone.signal, notify }));
     unanswered--;
     endIfDone();
   }

@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { LOCAL_HOST } from '../protocol/keys.js';
+import { PAGE_ROWS } from '../protocol/methods/history.js';
 import type { Params, Result } from '../protocol/methods.js';
 import type { HistoryPage, HistoryRow, IndexStatus, Usage } from '../protocol/types.js';
 import type { Cursor } from '../tools/archive.js';
@@ -32,7 +33,6 @@ export interface HistoryContext {
 
 type Query<M extends 'history.list' | 'history.search' | 'history.usage'> = Omit<Params<M>, 'host' | 'caller'>;
 
-const DEFAULT_LIMIT = 20;
 const TITLE_CHARACTERS = 80;
 const WHOLE_INDEX_MS = 2 ** 31 - 1;
 
@@ -115,7 +115,7 @@ export class History {
 
   /** One row more than the page is asked for, to learn whether there is a next. */
   private async page(
-    { limit = DEFAULT_LIMIT, offset = 0 },
+    { limit = PAGE_ROWS.usual, offset = 0 },
     ask: (paging: Paging) => Promise<{ result: Found[]; index: IndexStatus }>,
   ): Promise<HistoryPage> {
     const { result, index } = await ask({ limit: limit + 1, offset });
@@ -153,10 +153,7 @@ export class History {
   }
 
   /** The conversation that a ref names, or a conversation's id if only one has it. */
-  async find(typed: string): Promise<Found> {
-    const [ref = '', host = LOCAL_HOST] = typed.trim().split(/@(?=[^@:]*$)/);
-    if (host !== LOCAL_HOST)
-      throw new SignalboxError('host-not-found', `There is no host "${host}".`, `This machine is "${LOCAL_HOST}".`);
+  async find(ref: string): Promise<Found> {
     let { result } = await this.worker.ask(this.scope(), 'lookUp', ref);
     if (!result.length)
       ({ result } = await this.worker.ask({ ...this.scope(), rescan: 'if-idle', waitMs: WHOLE_INDEX_MS }, 'lookUp', ref));
@@ -165,11 +162,7 @@ export class History {
     const hint = found
       ? `Name one by its ref: ${result.map((row) => row.ref).join(', ')}.`
       : 'List them with `signalbox history ls`.';
-    throw new SignalboxError(
-      'conversation-not-found',
-      `${found ? 'More than one' : 'No'} stored conversation is ${typed}.`,
-      hint,
-    );
+    throw new SignalboxError('conversation-not-found', `${found ? 'More than one' : 'No'} stored conversation is ${ref}.`, hint);
   }
 
   async get(ref: string, cursor: string | undefined): Promise<Result<'history.get'>> {

@@ -35,6 +35,15 @@ export function parseAgentId(typed: string): string {
   return invalid('agent id', typed, 'must be 1 to 64 letters, digits, "_", "-" or "."');
 }
 
+/** Host names ignore letter case. */
+export const parseHost = (typed: string) => tidy(typed.toLowerCase());
+
+/** A ref is its owner's own name for a conversation, then `@HOST`, and for another host `/REVISION`. */
+export function splitRef(typed: string): { ref: string; host: string | undefined; revision: string | undefined } {
+  const [, ref = typed.trim(), host, revision] = /^(.*)@([^@:/]*)(?:\/([^@:/]*))?$/s.exec(typed.trim()) ?? [];
+  return { ref, host: host === undefined ? undefined : parseHost(host), revision };
+}
+
 function parseKey(typed: string): { agentId: string | undefined; name: string; host: string | undefined } {
   const [key = '', host, ...extra] = typed.split('@').map(tidy);
   if (host === '' || extra.length) invalid('key', typed, 'may hold "@" only once, before a host');
@@ -47,7 +56,7 @@ function parseKey(typed: string): { agentId: string | undefined; name: string; h
   return {
     agentId: scoped?.[1] === undefined ? undefined : parseAgentId(scoped[1]),
     name: name.toLowerCase() === GLOBAL ? GLOBAL : name,
-    host,
+    host: host && parseHost(host),
   };
 }
 
@@ -60,9 +69,9 @@ export function resolveKey(key: string, selectedAgent?: string | null): Target {
   return name === GLOBAL ? { key: GLOBAL, agentId, ...where } : { key: keyOf({ agentId, name }), ...where };
 }
 
-function agreed(what: string, inKey: string | undefined, beside: string | undefined): string | undefined {
+export function agreed(what: string, inKey: string | undefined, beside: string | undefined): string | undefined {
   if (inKey === undefined || beside === undefined || inKey === beside) return inKey ?? beside;
-  const message = `The key belongs to ${what} "${inKey}", but the request is for ${what} "${beside}".`;
+  const message = `That belongs to ${what} "${inKey}", but the request is for ${what} "${beside}".`;
   throw new SignalboxError('key-conflict', message, `Name the ${what} once.`);
 }
 
@@ -75,7 +84,7 @@ export function resolveTarget(target: { key: string; agentId?: string | undefine
   const selected = target.agentId === undefined ? undefined : parseAgentId(target.agentId);
   return {
     key: { agentId: agreed('agent', agentId, selected) ?? MAIN_AGENT, name } as SessionKey,
-    host: agreed('host', host, target.host) ?? LOCAL_HOST,
+    host: agreed('host', host, target.host === undefined ? undefined : parseHost(target.host)) ?? LOCAL_HOST,
   };
 }
 
