@@ -20,7 +20,7 @@ export interface Subscriber {
 
 const CALL_TIMEOUT_MS = 15_000;
 const WAITS_BY_DESIGN =
-  /^(sessions\.(create|restart|reset|stop|delete)|chat\.(send|wait|interrupt)|dialogs\.respond|history\.(index|get|delete))$/;
+  /^(sessions\.(create|restart|reset|stop|delete)|hosts\.add|daemon\.check|chat\.(send|wait|interrupt)|dialogs\.respond|history\.(index|get|delete))$/;
 const RECONNECT_MS = { first: 100, longest: 5000 };
 
 type Arguments<M extends Method> =
@@ -31,6 +31,7 @@ export class Client {
   private lastId = 0;
   private readonly calls = new Map<unknown, (response: Response | SignalboxError) => void>();
   private readonly subscribers = new Set<Subscriber>();
+  private readonly listeners = new Set<(method: string, params: unknown) => void>();
   /** The latest event seen; undefined while a snapshot is awaited. */
   private seq: number | undefined;
   private reconnect: ReturnType<typeof setTimeout> | undefined;
@@ -66,12 +67,14 @@ export class Client {
       'The request may have been carried out.',
     );
     for (const settle of [...this.calls.values()]) settle(error);
+    for (const listener of [...this.listeners]) listener('link-lost', {});
     this.resubscribe(RECONNECT_MS.first);
   }
 
   private receive(text: string): void {
     const message: Response | { method: string; params: Event } = JSON.parse(text);
     if (!('method' in message)) return this.calls.get(message.id)?.(message);
+    for (const listener of [...this.listeners]) listener(message.method, message.params);
     if (message.method !== 'event' || this.seq === undefined) return;
     const gap = message.params.seq !== this.seq + 1;
     this.seq = gap ? undefined : message.params.seq;
@@ -141,6 +144,12 @@ export class Client {
       throw error;
     });
     return stop;
+  }
+
+  /** Hears every notification, and `link-lost` when the link breaks. Returns the way to stop. */
+  onNotification(listener: (method: string, params: unknown) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 
   close(): void {

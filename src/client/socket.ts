@@ -15,7 +15,7 @@ export interface LocalOptions {
   start?: boolean;
 }
 
-async function dial(path: string): Promise<Socket | undefined> {
+export async function dial(path: string): Promise<Socket | undefined> {
   const socket = connect(path);
   try {
     await once(socket, 'connect');
@@ -30,7 +30,7 @@ async function dial(path: string): Promise<Socket | undefined> {
   }
 }
 
-async function startDaemon(env: Environment): Promise<void> {
+export async function startDaemon(env: Environment): Promise<void> {
   const { spawn } = await import('node:child_process');
   const program = fileURLToPath(new URL('daemon.js', import.meta.url));
   const child = spawn(process.execPath, [program], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -84,7 +84,7 @@ export function localClient({ env = process.env, start = true }: LocalOptions = 
   const callerFor = (method: Method): Caller => ({
     session: env.SIGNALBOX_SESSION,
     cwd: method === 'sessions.create' ? currentFolder() : undefined,
-    env: /^(sessions\.create|agents\.|history\.)/.test(method) ? (env as Caller['env']) : undefined,
+    env: /^(sessions\.create|agents\.|history\.|hosts\.add)/.test(method) ? (env as Caller['env']) : undefined,
   });
   return new Client(openLink, callerFor);
 }
