@@ -1,10 +1,9 @@
 // The whole configuration of our private tmux server. The user's own tmux.conf is never read.
+import { MIN_SIZE } from '../protocol/paint.js';
 
 /** The one terminal description for tmux that every system has. */
 export const TERM = 'screen-256color';
 export const DEFAULT_SIZE = { width: 120, height: 40 };
-/** Below this the tools fold or hide the parts of the screen that we read. */
-const MIN_SIZE = { width: 80, height: 24 };
 
 const atLeast = (size: string, least: number) => `#{?#{e|<:${size},${least}},${least},${size}}`;
 const width = atLeast('#{client_width}', MIN_SIZE.width);

@@ -29,12 +29,17 @@ export const unlessRefused = <T>(request: Promise<T>) =>
 const octal = (character: string) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
 const quote = (word: string) => `"${word.replace(/[\\"$~\x00-\x1f\x7f]/g, octal)}"`;
 
+/** Undoes the escapes in which tmux prints a pane's bytes. */
+export const unescaped = (text: string) =>
+  text.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+
 /** Commands in tmux's own syntax, every word quoted. */
 export const script = (...commands: Command[]) => commands.map((command) => command.map(quote).join(' ')).join(' ; ');
 
 interface Request {
   output: string[];
   refusal?: string;
+  onRun: (() => void) | undefined;
   resolve(output: string[]): void;
   reject(error: Error): void;
 }
@@ -51,6 +56,7 @@ export class Control {
   constructor(
     executable: string,
     args: string[],
+    /** Gets latin1, since a pane's output may stop inside a character. */
     private readonly notify: (line: string) => void,
   ) {
     // Whatever environment starts the server reaches every pane, so it gets none.
@@ -58,7 +64,7 @@ export class Control {
     let complaint = '';
     this.child.stdout.on(
       'data',
-      lineSplitter((line) => this.read(line.toString())),
+      lineSplitter((line) => this.read(line.toString(this.block ? 'utf8' : 'latin1'))),
     );
     this.child.stderr.on('data', (data) => {
       complaint += data;
@@ -82,9 +88,14 @@ export class Control {
 
   /** Runs the commands with nothing between them, stopping at the first that fails. */
   run(...commands: Command[]): Promise<string[]> {
+    return this.request(commands);
+  }
+
+  /** `onRun` is called between the notifications from before the commands ran and those from after. */
+  request(commands: Command[], onRun?: () => void): Promise<string[]> {
     if (this.lost) return Promise.reject(this.lost);
     return new Promise((resolve, reject) => {
-      this.requests.push({ output: [], resolve, reject });
+      this.requests.push({ output: [], onRun, resolve, reject });
       this.child.stdin.write(`${commands.length ? `${script(...commands)}\n` : ''}display -p ${this.sentinel}\n`);
     });
   }
@@ -106,6 +117,8 @@ export class Control {
   private answer(lines: string[], failed: boolean): void {
     const request = this.requests[0];
     if (!request) return;
+    request.onRun?.();
+    request.onRun = undefined;
     if (failed) request.refusal = lines.join(' ');
     else if (lines[0] !== this.sentinel) request.output = request.output.concat(lines);
     else {

@@ -1,7 +1,10 @@
 // One process in one pane. Every act is guarded inside tmux, so a pane id or pid that was reused is never touched.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { TerminalSize } from '../protocol/methods/terminal.js';
 import { type Command, script, unlessRefused } from './control.js';
+import { pressCommands } from './keys.js';
+import { type Paint, paintCommands, paintOf } from './paint.js';
 import { type Screen, unstyled } from './screen.js';
 
 /** What is written on a pane of ours, as tmux options. It outlives the daemon and its database. */
@@ -21,6 +24,7 @@ export interface PaneServer {
   /** The flags that make `paste-buffer` pass every byte as it is. */
   readonly pasteFlags: string[];
   run(...commands: Command[]): Promise<string[]>;
+  request(commands: Command[], onRun?: () => void): Promise<string[]>;
   load(buffer: string, data: string): Promise<void>;
   drop(buffer: string): Promise<void>;
   reap(): void;
@@ -42,18 +46,25 @@ const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x',
 const FORMAT = [...FIELDS, 'pane_current_command', 'pane_title'].map((field) => `#{${field}}`).join('\t');
 
 export class Pane {
+  /** When a person last pressed a key in a live terminal. */
+  private typedAt = 0;
+
   constructor(
     private readonly server: PaneServer,
     readonly identity: PaneIdentity,
   ) {}
 
   /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
-  private async guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
+  private guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
+    return this.request(need, commands);
+  }
+
+  private async request(need: 'alive' | 'any', commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
     const { id, pid, launchId } = this.identity;
     const seen = `#{pane_id} #{pane_pid} #{@signalbox-launch}${need === 'alive' ? ' #{pane_dead}' : ''}`;
     const wanted = `${id} ${pid} ${launchId}${need === 'alive' ? ' 0' : ''}`;
     const body = script(['display', '-p', 'ours'], ...commands);
-    const [verdict, ...output] = await this.server.run(['if', '-F', '-t', id, `#{==:${seen},${wanted}}`, body]);
+    const [verdict, ...output] = await this.server.request([['if', '-F', '-t', id, `#{==:${seen},${wanted}}`, body]], onRun);
     return verdict === 'ours' ? output : undefined;
   }
 
@@ -85,7 +96,7 @@ export class Pane {
       width: Number(width),
       title: title.join('\t'),
       command,
-      typedAt: Math.max(0, ...clients.map((client) => Number(client.split(' ')[1]) * 1000)),
+      typedAt: Math.max(this.typedAt, ...clients.map((client) => Number(client.split(' ')[1]) * 1000)),
     };
     return { alive: true, screen };
   }
@@ -109,6 +120,26 @@ export class Pane {
     const buffer = `keys-${randomUUID()}`;
     await this.server.load(buffer, keys);
     if (!(await this.paste(buffer))) await this.server.drop(buffer);
+  }
+
+  noteTyping(): void {
+    this.typedAt = Date.now();
+  }
+
+  /** Types a person's keys. False means that the process has ended, and nothing was typed. */
+  async press(keys: string): Promise<boolean> {
+    this.noteTyping();
+    return (await this.request('alive', pressCommands(keys, this.identity.id, this.server.pasteFlags))) !== undefined;
+  }
+
+  /** The output that is heard after `onTaken` is exactly what follows the paint. */
+  async paint(scrollback: number, onTaken: () => void): Promise<Paint | undefined> {
+    const output = await this.request('any', paintCommands(this.identity.id, scrollback), onTaken);
+    return output && paintOf(output, scrollback);
+  }
+
+  async resize({ cols, rows }: TerminalSize): Promise<void> {
+    await this.guarded('any', ['resize-window', '-t', this.identity.id, '-x', `${cols}`, '-y', `${rows}`]);
   }
 
   async stamp(title: string, record: string): Promise<void> {

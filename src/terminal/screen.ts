@@ -9,7 +9,7 @@ export interface Screen {
   title: string;
   /** The name of the foreground process. */
   command: string;
-  /** When an attached person last pressed a key, to the second; 0 if nobody is attached. */
+  /** When a person last pressed a key, or 0. For one who is attached to tmux, it is to the second. */
   typedAt: number;
 }
 

@@ -7,11 +7,10 @@ import { DEFAULT_SIZE, TMUX_CONFIG } from './config.js';
 import { type Command, Control, TmuxLost, unlessRefused } from './control.js';
 import { findExecutable } from './executable.js';
 import { endOrphanedClient, rememberClient } from './orphan.js';
+import { Output } from './output.js';
 import { Pane, type PaneIdentity, type PaneServer, type Stamp, stampCommands, tmuxSessionOf } from './pane.js';
 
 const HUB = 'signalbox';
-/** A pane that keeps printing is heard this often. Meanwhile tmux drops its output for us, so a flood costs nothing. */
-const OUTPUT_INTERVAL_MS = 50;
 const LAYOUT_CHANGE = /^%(window-(renamed|close)|unlinked-window-close|sessions-changed|layout-change)\b/;
 const IDENTITY = '#{pane_id} #{pane_pid} #{pane_tty} #{@signalbox-session} #{@signalbox-launch}';
 /** A pane that someone else respawned keeps its stamps, but not its pid. */
@@ -40,7 +39,10 @@ export class Tmux implements PaneServer {
   private connection: Promise<Control | undefined> | undefined;
   private serverPid: number | undefined;
   private readonly watched = new Map<Pane, () => void>();
-  private readonly paused = new Set<string>();
+  readonly output = new Output(
+    (id, state) => this.run(['refresh-client', '-A', `${id}:${state}`]).catch(() => undefined),
+    (id) => this.watched.forEach((changed, pane) => void (pane.identity.id === id && changed())),
+  );
   private sweepDue = false;
   private closed = false;
 
@@ -85,7 +87,10 @@ export class Tmux implements PaneServer {
     this.connection = this.connect(start).then(
       (control) => {
         if (!control) forget();
-        void control?.closed.then(forget).then(() => this.sweepSoon());
+        void control?.closed.then(forget).then(() => {
+          this.sweepSoon();
+          for (const tap of this.output.taps) tap.repaint();
+        });
         return control;
       },
       (error) => {
@@ -97,10 +102,14 @@ export class Tmux implements PaneServer {
   }
 
   /** With no server there is no pane, and so no output. */
-  async run(...commands: Command[]): Promise<string[]> {
+  run(...commands: Command[]): Promise<string[]> {
+    return this.request(commands);
+  }
+
+  async request(commands: Command[], onRun?: () => void): Promise<string[]> {
     const control = await this.control(false);
     if (!control && this.closed) throw new TmuxLost('the daemon is stopping');
-    return control?.run(...commands) ?? [];
+    return control?.request(commands, onRun) ?? [];
   }
 
   async load(buffer: string, data: string): Promise<void> {
@@ -203,17 +212,8 @@ export class Tmux implements PaneServer {
 
   private hear(line: string): void {
     if (LAYOUT_CHANGE.test(line)) this.sweepSoon();
-    const id = /^%output (%\d+)/.exec(line)?.[1];
-    if (!id || this.paused.has(id)) return;
-    const flow = (state: string) => this.run(['refresh-client', '-A', `${id}:${state}`]).catch(() => undefined);
-    const tell = () => this.watched.forEach((changed, pane) => void (pane.identity.id === id && changed()));
-    this.paused.add(id);
-    void flow('pause');
-    tell();
-    setTimeout(() => {
-      this.paused.delete(id);
-      void flow('continue').then(tell);
-    }, OUTPUT_INTERVAL_MS).unref();
+    const [start, id] = /^%output (%\d+) /.exec(line) ?? [];
+    if (start && id) this.output.hear(id, line.slice(start.length));
   }
 
   private sweepSoon(): void {
