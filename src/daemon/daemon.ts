@@ -30,6 +30,7 @@ import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { permitter } from './permissions.js';
+import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
 export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
@@ -155,7 +156,10 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const stop = () => stopping.abort();
   const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
-  const handlers = { ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }) };
+  const handlers = {
+    ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }),
+    ...terminalHandlers({ ...parts, onError }),
+  };
   const call: Call = createCall(handlers as Handlers, permitter(parts.sessions, config), ({ host = 'local', params, here }) => {
     if (host !== 'local') throw new SignalboxError('host-not-found', `There is no host "${host}".`);
     return here(params);

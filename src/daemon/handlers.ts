@@ -6,6 +6,7 @@ import type { History } from '../history/history.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
 import type { hostMethods } from '../protocol/methods/hosts.js';
+import type { terminalMethods } from '../protocol/methods/terminal.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { capabilityOf, VERSION } from '../protocol/version.js';
@@ -44,7 +45,7 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Omit<Handlers, keyof typeof hostMethods> {
+}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof typeof terminalMethods> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);

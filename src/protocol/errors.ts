@@ -29,6 +29,7 @@ export const ERRORS = {
   'session-not-found': [EXIT.failed, 'No session has that key'],
   'session-exists': [EXIT.failed, 'A session already has that key'],
   'session-ended': [EXIT.failed, 'The session has exited or is stopped'],
+  'terminal-not-found': [EXIT.failed, 'This connection has no open terminal with that id'],
   'agent-not-found': [EXIT.failed, 'The config has no such agent'],
   'host-not-found': [EXIT.failed, 'No host has that name'],
   'receipt-not-found': [EXIT.failed, 'No send has that id'],

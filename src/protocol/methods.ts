@@ -6,6 +6,7 @@ import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
 import { sessionMethods } from './methods/sessions.js';
+import { terminalMethods } from './methods/terminal.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
 export type { Caller } from './schema.js';
@@ -14,6 +15,7 @@ export const methods = {
   ...daemonMethods,
   ...sessionMethods,
   ...chatMethods,
+  ...terminalMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,

@@ -9,12 +9,16 @@ export const attach: Command<[string]> = {
   async run({ client, target, env }, [key]) {
     const session = await client.call('sessions.get', target(key));
     const { address, terminal, state } = session;
-    if (!terminal || state === 'exited') {
+    if (state === 'stopped' || state === 'exited') {
       const hint = `Start it with \`signalbox restart ${shellWord(address)}\`.`;
       throw new SignalboxError('session-ended', `${address} ${state === 'exited' ? 'has exited' : `is ${state}`}.`, hint);
     }
     if (!process.stdin.isTTY) throw new SignalboxError('usage', 'attach needs a terminal.', 'In a script, use `signalbox peek`.');
     if (env.SIGNALBOX_SESSION === session.id) throw new SignalboxError('usage', `This is ${address} already.`);
+    if (!terminal) {
+      await (await import('../mirror.js')).mirror(client, address);
+      return outcome(session);
+    }
     client.close();
     const { spawnSync } = await import('node:child_process');
     // Without TMUX, it also attaches from inside another tmux.
