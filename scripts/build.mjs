@@ -18,6 +18,7 @@ const builds = await Promise.all([
     entryPoints: {
       signalbox: 'src/cli/main.ts',
       daemon: 'src/daemon/main.ts',
+      bridge: 'src/daemon/bridge.ts',
       history: 'src/history/main.ts',
       index: 'src/client/node.ts',
     },

@@ -100,7 +100,7 @@ test('delete takes what belongs to a conversation, nothing shared, and nothing o
   symlinkSync(join(box.root, 'elsewhere'), join(root, 'session-env'));
   const list = box.write(join(root, 'history.jsonl'), JSON.stringify({ sessionId: id }));
 
-  expect((await box.fails('usage', 'history', 'rm', id)).message).toContain('deleted for good');
+  expect((await box.fails('usage', 'history', 'rm', id)).message).toContain('deleted from this machine for good');
   const { mode, stayed } = await box.ok('history', 'rm', id, '--yes');
   expect([mode, stayed.map(({ path }) => path)]).toEqual(['permanent', [join(root, 'session-env', id), list]]);
   expect([owned.map(existsSync), safe.map(existsSync)]).toEqual([
@@ -126,7 +126,7 @@ test('on a desktop, files go to the Trash, and the confirmation says so', async 
   box.env.DISPLAY = ':99';
   const id = store(box, 'recoverable');
   const person = box.onTerminal(['history', 'rm', id]);
-  await person.shows('will be moved to the Trash. Go on?');
+  await person.shows('will be deleted from this machine, into its Trash. Go on?');
   person.press('y', 'Enter');
   await person.shows('exit 0');
   const [trashed] = box.find(join(box.home, '.local/share/Trash/files'), '');

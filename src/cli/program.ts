@@ -20,6 +20,8 @@ const EXIT_ON_CTRL_C = 130;
 const PARENTS: Record<string, string> = {
   agent: 'List the agents',
   history: 'Find, read, resume and delete any stored conversation',
+  host: 'Add, list or forget other machines',
+  device: 'List or revoke what is paired with this host',
   daemon: 'Start, stop or check the daemon',
 };
 
@@ -27,7 +29,7 @@ const withCommonOptions = (parser: Parser) =>
   parser
     .option('--json', 'print one JSON value')
     .option('--agent <id>', 'the agent (default: $SIGNALBOX_AGENT, or main)')
-    .option('--host <name>', 'the host (default: local)');
+    .option('--host <name>', 'the host (default: local; for ls and history, all)');
 
 const examples = (lines: string[]) => `\nExamples:\n${lines.map((line) => `  signalbox ${line}`).join('\n')}`;
 

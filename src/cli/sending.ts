@@ -1,5 +1,6 @@
 // What `send`, `run` and `wait` share: sending, and following a send to the end of its turn.
-import { asSignalboxError } from '../protocol/errors.js';
+import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
+import { LOCAL_HOST, resolveTarget } from '../protocol/keys.js';
 import type { Params } from '../protocol/methods.js';
 import { shellWord } from '../protocol/text.js';
 import type { Receipt, Session } from '../protocol/types.js';
@@ -14,11 +15,11 @@ export function countdown(timeoutMs: number | undefined): () => number | undefin
 }
 
 /** A timeout ends the waiting, not the send, so its receipt is still the result. */
-function receiptAfterTimeout({ client }: Context, id: string) {
+function receiptAfterTimeout({ client }: Context, id: string, host: string) {
   return (cause: unknown): Promise<Receipt> => {
     const error = asSignalboxError(cause).about(id);
     return error.code === 'timeout'
-      ? client.call('chat.receipt', { id }).catch(() => Promise.reject(error))
+      ? client.call('chat.receipt', { id, host }).catch(() => Promise.reject(error))
       : Promise.reject(error);
   };
 }
@@ -28,9 +29,10 @@ export function send(
   params: Params<'chat.send'> & { id: string },
   timeoutMs: number | undefined,
 ): Promise<Receipt> {
-  context.terminal.onInterrupt = `The send goes on. See \`signalbox receipt ${shellWord(params.id)}\`.`;
+  const { host } = resolveTarget(params);
+  context.terminal.onInterrupt = `The send goes on. See \`signalbox receipt ${shellWord(params.id)}${host === LOCAL_HOST ? '' : ` --host ${host}`}\`.`;
   context.terminal.progress('sending…');
-  return context.client.call('chat.send', params, { timeoutMs }).catch(receiptAfterTimeout(context, params.id));
+  return context.client.call('chat.send', params, { timeoutMs }).catch(receiptAfterTimeout(context, params.id, host));
 }
 
 /** Calls `changed` with the session now, and after each change. */
@@ -59,13 +61,19 @@ async function offer(context: Context, { address, sessionId, dialog }: Receipt):
 }
 
 /** Waits for the end of a send's turn, or for a dialog that is not answered in place. */
-export async function follow(
-  context: Context,
-  first: Receipt,
-  left: () => number | undefined,
-  offering = false,
-): Promise<Receipt> {
+export function follow(context: Context, first: Receipt, left: () => number | undefined, offering = false): Promise<Receipt> {
+  return followTurn(context, first, left, offering).catch((cause) => {
+    // "Unreachable" would say that nothing has left.
+    const { code, message } = asSignalboxError(cause);
+    if (code !== 'host-unreachable') throw cause;
+    const again = `signalbox wait ${shellWord(first.address)} --send ${shellWord(first.id)}`;
+    throw new SignalboxError('link-lost', `The send is stored there, but ${message}`, `Wait again with \`${again}\`.`, first.id);
+  });
+}
+
+async function followTurn(context: Context, first: Receipt, left: () => number | undefined, offering: boolean): Promise<Receipt> {
   const { client, terminal } = context;
+  const { host } = resolveTarget({ key: first.address });
   let receipt = first;
   terminal.onInterrupt = `It goes on. Wait again with \`signalbox wait ${shellWord(first.address)} --send ${shellWord(first.id)}\`.`;
   for (;;) {
@@ -76,9 +84,9 @@ export async function follow(
     const stop = terminal.showsProgress ? await watch(context, sessionId, show) : undefined;
     receipt = await client
       .call('chat.wait', { key: address, sendId: id, timeoutMs: left() })
-      .then((waited) => waited.receipt ?? receipt, receiptAfterTimeout(context, id))
+      .then((waited) => waited.receipt ?? receipt, receiptAfterTimeout(context, id, host))
       .finally(stop);
     if (!(offering && terminal.interactive && (await offer(context, receipt)))) return receipt;
-    receipt = await client.call('chat.receipt', { id });
+    receipt = await client.call('chat.receipt', { id, host });
   }
 }

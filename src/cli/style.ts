@@ -1,14 +1,14 @@
 // Colour, tables, and keeping other people's text from acting on the terminal.
 import type { Environment } from '../protocol/home.js';
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, cyan: 36 };
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, cyan: 36, whiteOnBlack: '97;40' };
 
 export type Colour = keyof typeof CODES;
 export type Style = Record<Colour, (text: string) => string>;
 
 export function styleFor(stream: { isTTY?: boolean }, env: Environment): Style {
   const coloured = stream.isTTY && !env.NO_COLOR && env.TERM !== 'dumb';
-  const painter = (code: number) => (text: string) => (coloured && text ? `\x1b[${code}m${text}\x1b[0m` : text);
+  const painter = (code: number | string) => (text: string) => (coloured && text ? `\x1b[${code}m${text}\x1b[0m` : text);
   return Object.fromEntries(Object.entries(CODES).map(([name, code]) => [name, painter(code)])) as Style;
 }
 

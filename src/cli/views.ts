@@ -1,12 +1,22 @@
 // How sessions, receipts and dialogs are shown to people, and which exit code each gives.
 import { EXIT } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
-import type { Dialog, DialogOption, Erasure, Message, Reason, Receipt, Session } from '../protocol/types.js';
+import type { Dialog, DialogOption, HistoryPage, Message, Reason, Receipt, Session } from '../protocol/types.js';
 import { type Outcome, outcome } from './command.js';
 import { age, type Colour, clip, indent, type Style, table } from './style.js';
 
 const COLOURS: Record<string, Colour> = {
-  ...{ idle: 'green', sent: 'green', completed: 'green', working: 'blue', running: 'blue', starting: 'cyan', delivering: 'cyan' },
+  ...{
+    idle: 'green',
+    connected: 'green',
+    connecting: 'cyan',
+    sent: 'green',
+    completed: 'green',
+    working: 'blue',
+    running: 'blue',
+    starting: 'cyan',
+    delivering: 'cyan',
+  },
   ...{ waiting: 'yellow', queued: 'yellow', stopped: 'dim' },
 };
 
@@ -142,7 +152,6 @@ export function messageText({ kind, role, text, at }: Message, style: Style): st
   return `\n${style[role === 'user' ? 'cyan' : 'green'](role)} ${style.dim(new Date(at).toLocaleString('sv'))}\n${indent(text)}`;
 }
 
-export const erasedHow = (mode: Erasure['mode'] | undefined) => (mode === 'trash' ? 'moved to the Trash' : 'deleted for good');
-
-export const stayedNotes = (stayed: Erasure['stayed'] = []) =>
-  stayed.map(({ path, why }) => `Some of its text stays in ${path}: ${why}.`);
+/** What a partial result is missing. */
+export const hostNote = (hostErrors: HistoryPage['hostErrors'] = []) =>
+  hostErrors.map(({ host, error }) => `${host}: ${error.message}${error.hint ? ` ${error.hint}` : ''}`).join('\n');

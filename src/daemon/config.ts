@@ -1,15 +1,19 @@
 // config.toml: reading it, saying where it is wrong, and keeping the last good version in force.
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
+import type { Bus } from '../links/nats.js';
 import { SignalboxError } from '../protocol/errors.js';
+import type { Home } from '../protocol/home.js';
 import { MAIN_AGENT, parseAgentId } from '../protocol/keys.js';
 import { launchFlags } from '../protocol/methods.js';
 import { PERMISSIONS, type Permission } from '../protocol/schema.js';
 import { closest } from '../protocol/text.js';
-import { cleanRole } from '../sessions/settings.js';
+import { cleanRole, resolveFolder } from '../sessions/settings.js';
 import { statOf } from '../tools/files.js';
 import { archiveOf, toolNamed } from '../tools/index.js';
+import type { Env } from '../tools/tool.js';
 
 /** A string that one of our own parsers accepts, with that parser's words if it does not. */
 const acceptedBy =
@@ -31,8 +35,31 @@ const agentSchema = z.strictObject({
   /** What a call from inside one of its sessions may do, beyond the ordinary. */
   allow: z.array(z.enum(Object.keys(PERMISSIONS) as Permission[])).optional(),
 });
+const path = z.string().min(1).optional();
+const natsSchema = z.strictObject({
+  url: z.url({ protocol: /^(nats|tls)$/, hostname: /./, error: 'must be a URL such as nats://bus.example:4222, or tls://…' }),
+  ...{ user: z.string().optional(), password: z.string().optional(), token: z.string().optional() },
+  ...{ creds: path, nkey: path, ca: path, cert: path, key: path },
+});
 const configSchema = z.strictObject({
   port: z.int().min(0).max(65535).default(7420),
+  /** A TLS port for other machines. */
+  listen: z
+    .string()
+    .refine(
+      (text) => Number(/^(?:[\w.-]+|\[[\da-f:]+\]):([1-9]\d*)$/i.exec(text)?.[1]) <= 65535,
+      'must be an address and a port, such as "0.0.0.0:7421"',
+    )
+    .optional(),
+  /** Where the user's own proxy serves this daemon. */
+  publicUrl: z
+    .string()
+    .refine(
+      (text) => /^https?:\/\/[^\s?#@]+$/.test(text) && URL.canParse(text),
+      'must be a URL such as "https://box.example/signalbox"',
+    )
+    .optional(),
+  nats: natsSchema.optional(),
   agents: z.record(z.string(), agentSchema).default({}),
   /** For each tool, further config folders whose conversations history reads. */
   history: z
@@ -52,6 +79,15 @@ const configSchema = z.strictObject({
 export type AgentConfig = z.infer<typeof agentSchema>;
 export interface Config extends Omit<z.infer<typeof configSchema>, 'agents'> {
   agents: Map<string, AgentConfig>;
+}
+
+/** `[nats]`, with its files' paths resolved beside the config. */
+export function busOf({ nats }: Config, home: Home, env: Env): Bus | undefined {
+  const files = (['creds', 'nkey', 'ca', 'cert', 'key'] as const).map((file) => [
+    file,
+    nats?.[file] && resolveFolder(nats[file], dirname(home.config), env),
+  ]);
+  return nats && { ...nats, ...Object.fromEntries(files) };
 }
 
 const KEY_PART = /"([^"]*)"|'([^']*)'|([^\s."']+)/g;
@@ -107,7 +143,10 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     const issue = error.issues[0] as z.core.$ZodIssue;
     if (issue.code !== 'unrecognized_keys') throw mistakeAt(issue.path, issue.message);
     const [unknown = ''] = issue.keys;
-    const meant = closest(unknown, Object.keys((issue.path.length ? agentSchema : configSchema).shape));
+    const meant = closest(
+      unknown,
+      Object.keys(({ agents: agentSchema, nats: natsSchema }[String(issue.path[0])] ?? configSchema).shape),
+    );
     throw mistakeAt([...issue.path, unknown], `unknown key${meant ? `; did you mean ${meant}?` : ''}`);
   }
   const agents = new Map<string, AgentConfig>();

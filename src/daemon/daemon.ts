@@ -1,16 +1,18 @@
 // The one place where the parts are wired together.
-import { randomBytes, randomUUID } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Delivery } from '../delivery/delivery.js';
 import { SENDS_SCHEMA, Sends } from '../delivery/sends.js';
 import { type Call, createCall, type Handlers } from '../gateway/calls.js';
-import { createDispatch, type Dispatch } from '../gateway/dispatch.js';
+import { DEVICES_SCHEMA } from '../gateway/devices.js';
+import { createDispatch } from '../gateway/dispatch.js';
 import { Events } from '../gateway/events.js';
-import { listenHttp } from '../gateway/http.js';
+import { serveLines } from '../gateway/lines.js';
 import { listenUnix } from '../gateway/unix.js';
 import { History } from '../history/history.js';
+import { HOSTS_SCHEMA } from '../hosts/pairings.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { Ask } from '../protocol/methods.js';
@@ -24,48 +26,23 @@ import { resolveFolder } from '../sessions/settings.js';
 import { forgetScreens, useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
-import { readText } from '../tools/files.js';
 import type { Env } from '../tools/tool.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
+import { createNetwork } from './network.js';
 import { permitter } from './permissions.js';
+import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA];
 
 export interface Daemon {
   status: DaemonStatus;
   log: Log;
   stop(): void;
   stopped: Promise<void>;
-}
-
-function writePrivate(path: string, text: string): string {
-  writeFileSync(`${path}.new`, `${text}\n`, { mode: 0o600, flush: true });
-  renameSync(`${path}.new`, path);
-  return text;
-}
-
-/** A value that is made once for a home. */
-const remembered = (path: string, make: () => string) => readText(path)?.trim() || writePrivate(path, make());
-
-function portOf(env: Env, configured: number): number {
-  const { SIGNALBOX_PORT: port } = env;
-  if (!port) return configured;
-  if (/^\d+$/.test(port) && Number(port) <= 65535) return Number(port);
-  throw new SignalboxError('config-invalid', `SIGNALBOX_PORT is "${port}", which is no port.`, 'Use a number from 0 to 65535.');
-}
-
-/** Port 0 is the one that it was last time, if that is still free. */
-async function listenOnPort(home: Home, port: number, dispatch: Dispatch) {
-  const token = remembered(join(home.dir, 'token'), () => randomBytes(32).toString('base64url'));
-  if (port) return listenHttp(port, token, dispatch);
-  const last = Number(readText(join(home.dir, 'port'))) || 0;
-  const server = await listenHttp(last, token, dispatch).catch(() => listenHttp(0, token, dispatch));
-  if (server.port !== last) writePrivate(join(home.dir, 'port'), String(server.port));
-  return server;
 }
 
 function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
@@ -155,38 +132,41 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const [stopping, opened] = [new AbortController(), new AbortController()];
   const stop = () => stopping.abort();
   const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
-  const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
-  const handlers = {
-    ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }),
-    ...terminalHandlers({ ...parts, onError }),
-  };
-  const call: Call = createCall(handlers as Handlers, permitter(parts.sessions, config), ({ host = 'local', params, here }) => {
-    if (host !== 'local') throw new SignalboxError('host-not-found', `There is no host "${host}".`);
-    return here(params);
-  });
-  const dispatch = createDispatch(call, onError);
-  const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
-  // The port comes first: if it is taken, no session has been touched.
-  const http = await listenOnPort(home, portOf(env, config.current.config.port), (...call) =>
-    whenOpen.then(() => dispatch(...call)),
-  );
-  const status = {
+  const [installedIn, startedAt] = [dirname(fileURLToPath(import.meta.url)), new Date().toISOString()];
+  const status = () => ({
     pid: process.pid,
-    url: `http://127.0.0.1:${http.port}`,
+    url: network.listeners.url,
     socket: home.socket,
     version: VERSION,
-    startedAt: new Date().toISOString(),
-    installedIn: dirname(fileURLToPath(import.meta.url)),
+    startedAt,
+    installedIn,
+  });
+  const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
+  const dispatch = createDispatch((...request) => whenOpen.then(() => call(...request)), onError);
+  const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
+  const network = createNetwork({ home, env, config, store, events: parts.events, hostId, installedIn, dispatch, log, onError });
+  const handlers: Handlers = {
+    ...createHandlers({ ...parts, hostId, env, config, hosts: network.hosts, ask, stop, status }),
+    ...network.handlers,
+    ...terminalHandlers({ ...parts, onError }),
   };
+  const call: Call = createCall(handlers, permitter(parts.sessions, config), (request) => network.router.route(request));
+
+  // The port comes first: if it is taken, no session has been touched.
+  await network.listeners.start();
   await parts.sessions.open();
   await parts.delivery.open();
+  network.hosts.open();
   opened.abort();
-  const closeUnix = await listenUnix(home.socket, dispatch);
-  log('started', status);
+  const closeSockets = [
+    await listenUnix(home.linkSocket, (socket) => network.peers.accept(socket)),
+    await listenUnix(home.socket, (socket) => serveLines(socket, dispatch, { via: 'socket' })),
+  ];
+  log('started', status());
 
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
-    closeUnix();
-    http.close();
+    for (const close of closeSockets) close();
+    network.close();
     parts.history.close();
     parts.delivery.close();
     parts.sessions.close();
@@ -195,5 +175,5 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     log('stopped');
     unlock();
   });
-  return { status, log, stop, stopped };
+  return { status: status(), log, stop, stopped };
 }

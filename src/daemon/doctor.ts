@@ -1,24 +1,17 @@
 // Checks this machine's set-up. It runs in the command's own process, so it works when the daemon cannot start.
-import { execFileSync } from 'node:child_process';
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import { findHome } from '../protocol/home.js';
+import type { Check } from '../protocol/types.js';
 import { formatOf } from '../store/store.js';
-import { findTmux } from '../terminal/tmux.js';
+import { tmuxVersion } from '../terminal/version.js';
 import { statOf } from '../tools/files.js';
 import { defaultTool, installHint, pathOf, TOOLS } from '../tools/index.js';
 import type { Env, Tool } from '../tools/tool.js';
 import { installedVersion } from '../tools/version.js';
 import { readConfig } from './config.js';
 import { MIGRATIONS } from './daemon.js';
-
-export interface Check {
-  name: string;
-  status: 'ok' | 'warning' | 'failed';
-  detail: string;
-  hint: string | null;
-}
 
 const LOW_DISK_BYTES = 50e6;
 
@@ -33,13 +26,6 @@ export async function check(
     const { message, hint, code } = asSignalboxError(cause);
     return { name, status: severity, detail: message, hint: code === 'internal' ? null : hint };
   }
-}
-
-function tmuxVersion(env: Env): string {
-  const version = execFileSync(findTmux(env.PATH), ['-V'], { encoding: 'utf8', env: {} }).trim();
-  const [major = 3, minor = 2] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
-  if (major * 100 + minor >= 302) return version;
-  throw new SignalboxError('tmux-failed', `${version} is too old.`, 'Install tmux 3.2 or later.');
 }
 
 async function toolVersion(tool: Tool, env: Env): Promise<string> {
@@ -66,7 +52,7 @@ export function checkMachine(env: Env): Promise<Check[]> {
   const tools = TOOLS.map((tool) => check(tool.name, () => toolVersion(tool, env), defaultTool(env) ? 'warning' : 'failed'));
   return Promise.all([
     check('node', () => process.version),
-    check('tmux', () => tmuxVersion(env)),
+    check('tmux', () => tmuxVersion(env.PATH)),
     check('home', () => freeSpace(home.dir)),
     check(
       'config',

@@ -3,6 +3,7 @@ import type { Delivery } from '../delivery/delivery.js';
 import type { Handlers } from '../gateway/calls.js';
 import type { Events } from '../gateway/events.js';
 import type { History } from '../history/history.js';
+import type { Hosts } from '../hosts/hosts.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
 import type { hostMethods } from '../protocol/methods/hosts.js';
@@ -28,6 +29,7 @@ export interface Parts {
   delivery: Delivery;
   history: History;
   events: Events;
+  hosts: Hosts;
   ask: Ask;
   describe(session: Session): SessionData;
   status(): DaemonStatus;
@@ -42,6 +44,7 @@ export function createHandlers({
   delivery,
   history,
   events,
+  hosts,
   describe,
   status,
   stop,
@@ -73,6 +76,8 @@ export function createHandlers({
       setImmediate(stop);
       return status();
     },
+    'daemon.check': async ({ probe: tool }, { connection }) =>
+      tool ? (await import('./probe.js')).probe(tool, env, connection.signal) : (await import('./doctor.js')).checkMachine(env),
     'agents.list': (_params, { caller }) => {
       const { config: inForce, error } = config.current;
       return [...inForce.agents].map(([id, agent]) => ({
@@ -144,10 +149,13 @@ export function createHandlers({
       const text = session.driver ? session.screenText : (session.record.ended?.lastLines?.join('\n') ?? '');
       return { address: session.address, lines: text.trimEnd() ? text.trimEnd().split('\n') : [] };
     },
-    'events.subscribe': (_params, { connection }) => ({
-      seq: events.subscribe(connection),
-      sessions: list(),
-      hosts: [],
-    }),
+    'events.subscribe': (_params, { connection }) => {
+      const others = connection.via === 'link' ? [] : hosts.all();
+      return {
+        seq: events.subscribe(connection),
+        sessions: [...list(), ...others.flatMap(({ mirror }) => mirror.sessions)],
+        hosts: others.map((remote) => remote.describe()),
+      };
+    },
   };
 }

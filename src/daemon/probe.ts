@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SignalboxError } from '../protocol/errors.js';
-import type { Receipt } from '../protocol/types.js';
+import type { Check, Receipt } from '../protocol/types.js';
 import { requireExecutable } from '../sessions/settings.js';
 import { toolNamed } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
-import { type Check, check } from './doctor.js';
+import { check } from './doctor.js';
 import { createSandbox, type Sandbox } from './sandbox.js';
 
 const TURN_TIMEOUT = ['--timeout', '45'];
@@ -82,22 +82,17 @@ function parts(sandbox: Sandbox, tool: string): Record<string, () => Promise<str
 }
 
 /** Stops at the first part that fails: the later ones build on it. */
-export async function probe(name: string, env: Env, onPart: (part: string) => void): Promise<Check[]> {
+export async function probe(name: string, env: Env, signal: AbortSignal, onPart?: (part: string) => void): Promise<Check[]> {
   const tool = toolNamed(name);
   if (!tool.release) throw new SignalboxError('unsupported', `${name} is no agent CLI, so there is nothing to probe.`);
   const program = fileURLToPath(new URL('signalbox.js', import.meta.url));
   const sandbox = await createSandbox(program, { [name]: requireExecutable(tool, env) });
   const checks: Check[] = [];
-  // The command's own handler would end the process, and leave the tool running.
-  let interrupted = false;
-  process.removeAllListeners('SIGINT').on('SIGINT', () => {
-    interrupted = true;
-  });
   try {
     for (const [part, test] of Object.entries(parts(sandbox, name))) {
-      onPart(part);
+      onPart?.(part);
       const result = await check(`${name}: ${part}`, test);
-      if (interrupted) throw new SignalboxError('cancelled', 'The probe was interrupted.');
+      if (signal.aborted) throw new SignalboxError('cancelled', 'The probe was interrupted.');
       if (result.status === 'failed') {
         return [...checks, { ...result, hint: `The tested release is ${tool.release.package}@${tool.release.version}.` }];
       }

@@ -21,7 +21,7 @@ export const failure = (id: RequestId, error: SignalboxError): Response => ({
 export const tooLarge = () =>
   failure(null, new SignalboxError('message-too-large', 'The message is over 32 MB.', 'Send less at once.'));
 
-function parseMessage(bytes: Uint8Array): unknown {
+export function parseMessage(bytes: Uint8Array): unknown {
   try {
     return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   } catch (error) {

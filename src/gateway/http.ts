@@ -1,99 +1,148 @@
-// The loopback port: `POST /rpc` and the WebSocket `/ws`, both behind the token.
-import { createHash, timingSafeEqual } from 'node:crypto';
+// A port: `POST /rpc` and the WebSocket `/ws` behind a token, `POST /pair` to get one, and `/link` for other hosts.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { WebSocket, WebSocketServer } from 'ws';
-import { SignalboxError, systemCode } from '../protocol/errors.js';
-import { MAX_MESSAGE_BYTES, type Response, SUBPROTOCOL, TOKEN_SUBPROTOCOL } from '../protocol/wire.js';
-import { type Dispatch, failure, tooLarge } from './dispatch.js';
+import * as z from 'zod';
+import type { Accept } from '../links/link.js';
+import { asSignalboxError, type ErrorCode, SignalboxError, systemCode } from '../protocol/errors.js';
+import { MAX_MESSAGE_BYTES, SUBPROTOCOL, TOKEN_SUBPROTOCOL } from '../protocol/wire.js';
+import type { Devices } from './devices.js';
+import { type Dispatch, failure, parseMessage } from './dispatch.js';
 import { MAX_BACKLOG_BYTES } from './events.js';
+import { isOurs, withoutPrefix } from './origin.js';
 
-const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
-
-const digest = (text: string) => createHash('sha256').update(text).digest();
-
-function tokenOf({ headers }: IncomingMessage): string {
-  const offered = headers['sec-websocket-protocol']?.split(/\s*,\s*/).find((name) => name.startsWith(TOKEN_SUBPROTOCOL));
-  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? offered?.slice(TOKEN_SUBPROTOCOL.length) ?? '';
+export interface Port {
+  devices: Devices;
+  dispatch: Dispatch;
+  accept: Accept;
+  publicUrl(): URL | undefined;
 }
 
-/** The answer to a request that may not go on. A foreign `Host` is DNS rebinding; a foreign `Origin`, another site's page. */
-function refusalOf(request: IncomingMessage, token: string, route: string): [number, Response] | undefined {
-  const refuse = (status: number, error: SignalboxError): [number, Response] => [status, failure(null, error)];
-  const { host = '', origin } = request.headers;
-  if (!LOOPBACK.test(host) || (origin !== undefined && origin !== `http://${host}`)) {
-    return refuse(403, new SignalboxError('forbidden', 'The request comes from, or is meant for, another site.'));
+const MAX_PAIRING_BYTES = 4096;
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  ...{ 'parse-error': 400, 'invalid-params': 400, unauthorized: 401, forbidden: 403, 'invalid-request': 404 },
+  ...{ 'message-too-large': 413, 'rate-limited': 429 },
+};
+
+const sourceOf = ({ socket }: IncomingMessage) => socket.remoteAddress ?? 'unknown';
+const nothingHere = () => new SignalboxError('invalid-request', 'There is nothing here.', 'Use POST /rpc, or the WebSocket /ws.');
+
+/** Its method and path, if it may go on. */
+function routeOf(request: IncomingMessage, { publicUrl }: Port): string {
+  const url = publicUrl();
+  if (!isOurs(request.headers, 'encrypted' in request.socket, url)) {
+    const hint = 'Behind a proxy, set `publicUrl` in config.toml.';
+    throw new SignalboxError('forbidden', 'The request comes from, or is meant for, another site.', hint);
   }
-  if (!timingSafeEqual(digest(tokenOf(request)), digest(token))) {
-    const hint = 'Send the content of the file `token` in the Signalbox home as "Authorization: Bearer …".';
-    return refuse(401, new SignalboxError('unauthorized', 'The token is missing or wrong.', hint));
-  }
-  if (`${request.method} ${request.url?.split('?')[0]}` === route) return undefined;
-  return refuse(404, new SignalboxError('invalid-request', 'There is nothing here.', 'Use POST /rpc, or the WebSocket /ws.'));
+  request.url = withoutPrefix(request.url ?? '', url);
+  return `${request.method} ${request.url.split('?')[0]}`;
 }
 
-async function serveRequest(
-  request: IncomingMessage,
-  response: ServerResponse,
-  token: string,
-  dispatch: Dispatch,
-): Promise<void> {
-  const reply = (status: number, body?: string) =>
-    void response.writeHead(status, { 'content-type': 'application/json', 'cache-control': 'no-store' }).end(body);
-  const refusal = refusalOf(request, token, 'POST /rpc');
-  if (refusal) return reply(refusal[0], JSON.stringify(refusal[1]));
-  const gone = new AbortController();
-  response.on('close', () => gone.abort());
+function deviceOf(request: IncomingMessage, { devices }: Port): string | undefined {
+  const { authorization = '', 'sec-websocket-protocol': protocols } = request.headers;
+  const offered = protocols?.split(/\s*,\s*/).find((name) => name.startsWith(TOKEN_SUBPROTOCOL));
+  const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? offered?.slice(TOKEN_SUBPROTOCOL.length) ?? '';
+  return devices.authenticate(token, sourceOf(request));
+}
+
+async function bodyOf(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of request as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size <= MAX_MESSAGE_BYTES) chunks.push(chunk);
+    if (size <= maxBytes) chunks.push(chunk);
   }
-  if (size > MAX_MESSAGE_BYTES) return reply(413, JSON.stringify(tooLarge()));
-  const answer = await dispatch(Buffer.concat(chunks), { via: 'port', signal: gone.signal });
-  reply(answer === undefined ? 204 : 200, answer);
+  if (size <= maxBytes) return Buffer.concat(chunks);
+  throw new SignalboxError('message-too-large', `The message is over ${maxBytes} bytes.`, 'Send less at once.');
 }
 
-function serveWebSocket(socket: WebSocket, dispatch: Dispatch): void {
+async function pair(request: IncomingMessage, { devices }: Port): Promise<string> {
+  const schema = z.object({ code: z.string(), name: z.string().max(200).default('browser') });
+  const { data } = schema.safeParse(parseMessage(await bodyOf(request, MAX_PAIRING_BYTES)));
+  if (!data) throw new SignalboxError('invalid-params', 'Pairing takes a `code`, and a `name` of at most 200 characters.');
+  return JSON.stringify(devices.redeem(data.code, data.name, null, sourceOf(request)));
+}
+
+async function serveRequest(request: IncomingMessage, response: ServerResponse, port: Port): Promise<void> {
+  const reply = (status: number, body?: string) =>
+    void response.writeHead(status, { 'content-type': 'application/json', 'cache-control': 'no-store' }).end(body);
+  let route: string | undefined;
+  try {
+    route = routeOf(request, port);
+    if (route === 'POST /pair') return reply(200, await pair(request, port));
+    const deviceId = deviceOf(request, port);
+    if (route !== 'POST /rpc') throw nothingHere();
+    const gone = new AbortController();
+    response.on('close', () => gone.abort());
+    port.devices.attach(deviceId, () => response.destroy(), gone.signal);
+    const answer = await port.dispatch(await bodyOf(request, MAX_MESSAGE_BYTES), { via: 'port', deviceId, signal: gone.signal });
+    reply(answer === undefined ? 204 : 200, answer);
+  } catch (cause) {
+    const error = asSignalboxError(cause);
+    reply(STATUSES[error.code] ?? 500, JSON.stringify(route === 'POST /pair' ? { error } : failure(null, error)));
+  }
+}
+
+function serveWebSocket(socket: WebSocket, { dispatch, devices }: Port, deviceId: string | undefined): void {
   const gone = new AbortController();
   const notify = (message: string) => (socket.bufferedAmount > MAX_BACKLOG_BYTES ? socket.terminate() : socket.send(message));
+  const connection = { via: 'port', deviceId, signal: gone.signal, notify } as const;
+  devices.attach(deviceId, () => socket.terminate(), gone.signal);
   socket.on('message', async (frame: Buffer) => {
-    const answer = await dispatch(frame, { via: 'port', signal: gone.signal, notify });
+    const answer = await dispatch(frame, connection);
     if (answer !== undefined) socket.send(answer);
   });
   // The library has closed the socket by then, with the code that says why.
   socket.on('error', () => gone.abort()).on('close', () => gone.abort());
 }
 
-export async function listenHttp(port: number, token: string, dispatch: Dispatch): Promise<{ port: number; close(): void }> {
-  let sockets: Promise<WebSocketServer> | undefined;
-  const server = createServer((request, response) => {
-    serveRequest(request, response, token, dispatch).catch(() => response.destroy());
-  });
-  server.on('upgrade', async (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+function upgrader(port: Port) {
+  const handleProtocols = (offered: Set<string>) => offered.has(SUBPROTOCOL) && SUBPROTOCOL;
+  let servers: Record<'rpc' | 'link', WebSocketServer> | undefined;
+  return async (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     socket.on('error', () => socket.destroy());
-    const [status, body] = refusalOf(request, token, 'GET /ws') ?? [];
-    if (status)
-      return void socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${JSON.stringify(body)}`);
-    const handleProtocols = (offered: Set<string>) => offered.has(SUBPROTOCOL) && SUBPROTOCOL;
-    sockets ??= import('ws').then(
-      (ws) => new ws.WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES, handleProtocols }),
-    );
-    (await sockets).handleUpgrade(request, socket, head, (accepted) => serveWebSocket(accepted, dispatch));
+    const { WebSocketServer, streamOf, MAX_FRAME_BYTES } = await import('../links/websocket.js');
+    servers ??= {
+      rpc: new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES, handleProtocols }),
+      link: new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES }),
+    };
+    try {
+      const route = routeOf(request, port);
+      // A link shows its credential inside the stream, once it knows who we are.
+      if (route === 'GET /link')
+        return servers.link.handleUpgrade(request, socket, head, (accepted) =>
+          port.accept(streamOf(accepted), sourceOf(request)),
+        );
+      const deviceId = deviceOf(request, port);
+      if (route !== 'GET /ws') throw nothingHere();
+      servers.rpc.handleUpgrade(request, socket, head, (accepted) => serveWebSocket(accepted, port, deviceId));
+    } catch (cause) {
+      const error = asSignalboxError(cause);
+      const status = STATUSES[error.code] ?? 500;
+      socket.end(
+        `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${JSON.stringify(failure(null, error))}`,
+      );
+    }
+  };
+}
+
+export interface Place {
+  address: string;
+  port: number;
+  tls?: { key: string; cert: string };
+  /** What to do if it cannot be had. */
+  hint: string;
+}
+
+export async function listenHttp({ address, port: number, tls, hint }: Place, port: Port) {
+  const server = tls ? (await import('node:https')).createServer(tls) : createServer();
+  server.on('request', (request, response) => serveRequest(request, response, port).catch(() => response.destroy()));
+  server.on('upgrade', upgrader(port));
+  await once(server.listen(number, address), 'listening').catch((error) => {
+    const why = { EACCES: 'needs privileges', EADDRINUSE: 'is taken by another program' }[systemCode(error) ?? ''];
+    throw new SignalboxError('port-taken', `Port ${number} ${why ?? `cannot be opened on ${address}: ${error.message}`}.`, hint);
   });
-  try {
-    await once(server.listen(port, '127.0.0.1'), 'listening');
-  } catch (error) {
-    if (systemCode(error) !== 'EADDRINUSE' && systemCode(error) !== 'EACCES') throw error;
-    const why = systemCode(error) === 'EACCES' ? 'needs privileges' : 'is taken by another program';
-    throw new SignalboxError(
-      'port-taken',
-      `Port ${port} ${why}.`,
-      'Set `port` in config.toml, or SIGNALBOX_PORT. 0 picks a free one.',
-    );
-  }
   return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
 }

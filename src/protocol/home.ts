@@ -10,6 +10,8 @@ export interface Home {
   dir: string;
   config: string;
   socket: string;
+  /** Where a managed install's bridge brings in another host's link. */
+  linkSocket: string;
   tmuxSocket: string;
 }
 
@@ -49,6 +51,7 @@ export function findHome(env: Environment): Home {
     dir,
     config: join(env.SIGNALBOX_HOME ? dir : base('XDG_CONFIG_HOME', '.config'), 'config.toml'),
     socket: `${sockets}daemon.sock`,
+    linkSocket: `${sockets}link.sock`,
     tmuxSocket: `${sockets}tmux.sock`,
   };
 }

@@ -1,5 +1,5 @@
 // What travels on the wire, besides parameters. Fields are only ever added.
-export type { Agent, DaemonStatus } from './methods/daemon.js';
+export type { Agent, Check, DaemonStatus } from './methods/daemon.js';
 export type { Dialog, DialogOption, Question } from './methods/dialog.js';
 export type { Change, Event, Snapshot } from './methods/events.js';
 export type { Erasure, HistoryPage, HistoryRow, IndexStatus, Message, Spend, Tokens, Usage } from './methods/history.js';

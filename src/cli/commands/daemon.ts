@@ -2,16 +2,19 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { localClient } from '../../client/socket.js';
 import { asSignalboxError } from '../../protocol/errors.js';
+import { LOCAL_HOST, parseHost } from '../../protocol/keys.js';
 import type { DaemonStatus } from '../../protocol/types.js';
 import { type Command, type Context, outcome } from '../command.js';
 
 export const statusLine = ({ version, pid, url, socket }: DaemonStatus) =>
-  `Signalbox ${version} runs as pid ${pid}, at ${url} and ${socket}`;
+  `Signalbox ${version} runs as pid ${pid}, at ${url ? `${url} and ` : ''}${socket}`;
 
-/** Asks a daemon that runs already, and starts none. */
-function askDaemon({ env, scope: { host } }: Context, method: 'daemon.status' | 'daemon.stop'): Promise<DaemonStatus> {
-  const client = localClient({ env, start: false });
-  return client.call(method, { host }).finally(() => client.close());
+const isRemote = ({ scope: { host = LOCAL_HOST } }: Context) => parseHost(host) !== LOCAL_HOST;
+
+/** Asks a daemon that runs already. It starts ours only to reach another host's. */
+function askDaemon(context: Context, method: 'daemon.status' | 'daemon.stop'): Promise<DaemonStatus> {
+  const client = localClient({ env: context.env, start: isRemote(context) });
+  return client.call(method, { host: context.scope.host }).finally(() => client.close());
 }
 
 export const daemonStart: Command = {
@@ -38,8 +41,7 @@ export const daemonStop: Command = {
     });
     if (!running) return outcome({ stopped: false, pid: null }, { text: () => 'The daemon was not running.' });
     // This connection closes when the daemon's process has ended.
-    const witness = connect(running.socket).resume();
-    const ended = once(witness, 'close').catch(() => undefined);
+    const ended = isRemote(context) || once(connect(running.socket).resume(), 'close').catch(() => undefined);
     await askDaemon(context, 'daemon.stop');
     await ended;
     return outcome({ stopped: true, pid: running.pid }, { text: () => 'The daemon has stopped. Its sessions run on.' });

@@ -4,6 +4,7 @@ import { attach } from './attach.js';
 import { cancel } from './cancel.js';
 import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
+import { deviceLs, deviceRm, pair } from './device.js';
 import { doctor } from './doctor.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
@@ -13,6 +14,7 @@ import { historyIndex } from './history/reindex.js';
 import { historyResume } from './history/resume.js';
 import { historyRm } from './history/rm.js';
 import { historyUsage } from './history/usage.js';
+import { hostAdd, hostLs, hostRm } from './host.js';
 import { interrupt } from './interrupt.js';
 import { label } from './label.js';
 import { log } from './log.js';
@@ -38,6 +40,7 @@ export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
+  Hosts: [hostAdd, hostLs, hostRm, pair, deviceLs, deviceRm],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };
 

@@ -1,20 +1,22 @@
 import { SignalboxError } from '../../protocol/errors.js';
 import type { Target } from '../../protocol/keys.js';
 import { type Command, type Context, outcome } from '../command.js';
-import { erasedHow, stayedNotes } from '../views.js';
+import { erasedHow, erasedOn, labelOf, stayedNotes } from '../erasing.js';
 
 /** Asks if something would be lost for good. The deletion is then tied to the session that the person was asked about. */
 async function confirmed({ client, terminal }: Context, target: Target, transcript: boolean): Promise<Target & { ifId: string }> {
-  const { id, address, state, conversationId } = await client.call('sessions.get', target);
+  const { id, address, host, state, conversationId } = await client.call('sessions.get', target);
   if (terminal.interactive && (transcript || state === 'working' || state === 'waiting')) {
     const mode =
       transcript &&
       conversationId &&
-      (await client.call('history.get', { ref: conversationId }).then(
+      (await client.call('history.get', { host, ref: conversationId }).then(
         ({ row }) => row.deletion.mode,
         () => 'permanent' as const,
       ));
-    await terminal.confirm(`Delete ${address}, which is ${state}?${mode ? ` Its transcripts will be ${erasedHow(mode)}.` : ''}`);
+    await terminal.confirm(
+      `Delete ${address}, which is ${state}?${mode ? ` Its transcripts will be ${erasedOn(mode, await labelOf(client, host))}.` : ''}`,
+    );
   } else if (transcript) {
     throw new SignalboxError('usage', `Deleting the transcripts of ${address} must be confirmed.`, 'Add --yes.');
   }

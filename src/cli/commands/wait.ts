@@ -15,7 +15,7 @@ export const wait: Command<[string], { send?: string; timeout?: number }> = {
       return receipt ? receiptOutcome(receipt, true) : sessionOutcome(session);
     } catch (error) {
       if (sendId === undefined || asSignalboxError(error).code !== 'timeout') throw error;
-      return receiptOutcome(await client.call('chat.receipt', { id: sendId }), true);
+      return receiptOutcome(await client.call('chat.receipt', { id: sendId, host: target(key).host }), true);
     }
   },
 };

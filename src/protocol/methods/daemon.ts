@@ -1,13 +1,14 @@
 // The daemon itself, and its agents.
 import * as z from 'zod';
-import { method } from '../schema.js';
+import { method, placed, word } from '../schema.js';
 
 export const hello = z.object({ hostId: z.string(), version: z.string(), capabilities: z.array(z.string()) }).describe('Hello');
 
 const status = z
   .object({
     pid: z.number(),
-    url: z.string(),
+    /** Null while a daemon that a link started has opened no port. */
+    url: z.string().nullable(),
     socket: z.string(),
     version: z.string(),
     startedAt: z.string(),
@@ -31,9 +32,19 @@ const agent = z
   .describe('Agent');
 export type Agent = z.infer<typeof agent>;
 
+const check = z
+  .object({ name: z.string(), status: z.enum(['ok', 'warning', 'failed']), detail: placed.prose, hint: placed.prose.nullable() })
+  .describe('Check');
+export type Check = z.infer<typeof check>;
+
 export const daemonMethods = {
   hello: method("The host's id, version and capabilities", {}, hello),
   'daemon.status': method('Where the daemon listens', {}, status),
   'daemon.stop': method('Stop the daemon; sessions run on', {}, status),
+  'daemon.check': method(
+    "What `doctor` finds on the host, in its daemon's environment",
+    { probe: word.optional() },
+    z.array(check),
+  ),
   'agents.list': method('The agents of the config in force', {}, z.array(agent)),
 };

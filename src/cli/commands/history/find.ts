@@ -1,8 +1,10 @@
 import { InvalidArgumentError } from 'commander';
+import { LOCAL_HOST } from '../../../protocol/keys.js';
 import type { HistoryPage, HistoryRow } from '../../../protocol/types.js';
 import { type Command, type Option, outcome } from '../../command.js';
 import { count } from '../../options.js';
 import { age, printable, type Style } from '../../style.js';
+import { hostNote } from '../../views.js';
 import { FILTERS, type FilterOptions, filterOf, unfinishedNote } from './shared.js';
 
 type Options = FilterOptions & { limit?: number; offset?: number };
@@ -20,15 +22,15 @@ function highlighted({ snippet, highlights }: HistoryRow, style: Style): string 
 }
 
 function pageOutcome(page: HistoryPage, nothing: string) {
-  const rowText = ({ title, tool, updatedAt, cwd, session, ref, highlights }: HistoryRow, index: number, style: Style) => {
-    const facts = [tool, `${age(updatedAt)} ago`, cwd, session].filter(Boolean).join(' · ');
+  const rowText = ({ title, host, tool, updatedAt, cwd, session, ref, highlights }: HistoryRow, index: number, style: Style) => {
+    const facts = [host !== LOCAL_HOST && host, tool, `${age(updatedAt)} ago`, cwd, session].filter(Boolean).join(' · ');
     const snippet = highlights.length && page.rows[index] ? `\n  ${highlighted(page.rows[index], style)}` : '';
     return `${style.bold(title)}${snippet}\n  ${style.dim(facts)}\n  ${style.cyan(ref)}`;
   };
   return outcome(page, {
     text: ({ rows }, style) => rows.map((row, index) => rowText(row, index, style)).join('\n\n'),
-    note: ({ rows, next, index }) =>
-      [!rows.length && nothing, next && `\nThere are more: add --offset ${next}.`, unfinishedNote(index)]
+    note: ({ rows, next, index, hostErrors }) =>
+      [!rows.length && nothing, next && `\nThere are more: add --offset ${next}.`, unfinishedNote(index), hostNote(hostErrors)]
         .filter(Boolean)
         .join('\n'),
   });

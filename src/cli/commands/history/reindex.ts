@@ -1,4 +1,5 @@
 import { type Command, outcome } from '../../command.js';
+import { hostNote } from '../../views.js';
 import { completeIndex, skippedNote } from './shared.js';
 
 export const historyIndex: Command = {
@@ -9,6 +10,6 @@ export const historyIndex: Command = {
     outcome(await completeIndex(context), {
       text: ({ conversations, bytesTotal }) =>
         `The index has ${conversations} conversations, from ${Math.ceil(bytesTotal / 1e6)} MB.`,
-      note: skippedNote,
+      note: (index) => `${skippedNote(index)}\n${hostNote(index.hostErrors)}`.trim(),
     }),
 };

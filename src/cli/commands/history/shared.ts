@@ -1,6 +1,7 @@
 // What the history commands share: their filters, and what they say of the index.
 import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
+import type { Result } from '../../../protocol/methods.js';
 import type { IndexStatus } from '../../../protocol/types.js';
 import type { Context, Option } from '../../command.js';
 
@@ -57,7 +58,7 @@ export function skippedNote({ skipped: { lines, paths } }: IndexStatus): string 
 }
 
 /** Waits for a complete index, with a progress bar. */
-export async function completeIndex({ client, terminal, scope: { host } }: Context): Promise<IndexStatus> {
+export async function completeIndex({ client, terminal, scope: { host } }: Context): Promise<Result<'history.index'>> {
   terminal.onInterrupt = 'The index goes on in the background.';
   for (;;) {
     const index = await client.call('history.index', { host, timeoutMs: PROGRESS_EVERY_MS });

@@ -2,6 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import type { Spend, Usage } from '../../../protocol/types.js';
 import { type Command, outcome } from '../../command.js';
 import { clip, type Style, table } from '../../style.js';
+import { hostNote } from '../../views.js';
 import { completeIndex, FILTERS, type FilterOptions, filterOf } from './shared.js';
 
 const GROUPINGS = ['day', 'tool', 'model', 'project', 'session'] as const;
@@ -56,11 +57,11 @@ export const historyUsage: Command<[], FilterOptions & { by?: (typeof GROUPINGS)
     // A part of a sum would mislead.
     return outcome(first.index.complete ? first : await completeIndex(context).then(ask), {
       text: (usage, style) => (usage.rows.length ? chart(usage, by, style) : ''),
-      note({ rows, unpricedModels, pricesAsOf }) {
+      note({ rows, unpricedModels, pricesAsOf, hostErrors }) {
         const unpriced = unpricedModels.length
           ? ` There is none for ${unpricedModels.join(', ')}: add it under [prices] in config.toml.`
           : '';
-        return rows.length ? `List prices as of ${pricesAsOf}.${unpriced}` : 'No usage is recorded.';
+        return `${rows.length ? `List prices as of ${pricesAsOf}.${unpriced}` : 'No usage is recorded.'}\n${hostNote(hostErrors)}`.trim();
       },
     });
   },
