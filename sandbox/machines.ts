@@ -1,8 +1,8 @@
-// Two machines on one: the home daemon in a network namespace of its own, and each kind of link from it to another sandbox.
+// Two machines on one: the home daemon in namespaces of its own, and each kind of link from it to another sandbox.
 // That one stays in ours, where its scripted model listens.
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -10,6 +10,7 @@ import type { Sandbox } from '../src/daemon/sandbox.js';
 import { findHome } from '../src/protocol/home.js';
 import { shellWord } from '../src/protocol/text.js';
 import type { LinkKind } from '../src/protocol/types.js';
+import { readText } from '../src/tools/files.js';
 import { systemProgram } from './system.js';
 
 export const LINKS: LinkKind[] = ['paired', 'ssh', 'exec', 'nats'];
@@ -63,8 +64,8 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
     return child;
   }
 
-  const { pid = 0 } = await serve('made', 'unshare', '--net', 'sh', '-c', 'echo made; exec cat');
-  const inHome = ['-t', `${pid}`, '--net'];
+  const { pid = 0 } = await serve('made', 'unshare', '--net', '--mount', 'sh', '-c', 'echo made; exec cat');
+  const inHome = ['-t', `${pid}`, '--net', '--mount'];
   const subnet = `10.${(pid >> 8) & 255}.${pid & 255}`;
   const [address, ip] = [`${subnet}.1`, systemProgram('ip')];
   const ours = [
@@ -76,7 +77,7 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
   execFileSync('nsenter', [...inHome, ip, '-batch', '-'], {
     input: `link set lo up\naddr add ${subnet}.2/30 dev eth0\nlink set eth0 up`,
   });
-  const startHome = () => execFileSync('nsenter', [...inHome, join(home.bin, 'signalbox'), 'daemon', 'start'], { env: home.env });
+  execFileSync('nsenter', [...inHome, join(home.bin, 'signalbox'), 'daemon', 'start'], { env: home.env });
 
   /** A relay that stands for the wire. Untapped, the link goes straight to the port. */
   async function wire(target: number): Promise<Omit<Link, 'args'> & { port: number }> {
@@ -104,9 +105,8 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
 
   const configure = (sandbox: Sandbox, toml: string, first = false) => {
     const { config } = findHome(sandbox.env);
-    mkdirSync(dirname(config), { recursive: true });
-    appendFileSync(config, '');
-    write(config, first ? `${toml}\n${readFileSync(config)}` : `${readFileSync(config)}\n${toml}\n`);
+    const before = readText(config) ?? '';
+    write(config, first ? `${toml}\n${before}` : `${before}\n${toml}\n`);
   };
   async function invitation(other: Sandbox, via: string): Promise<string> {
     const { code, stdout, stderr } = await other.run(['pair', '--via', via]);
@@ -166,7 +166,7 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
     async exec(other) {
       const pidFile = join(other.root, 'exec.pid');
       const env = Object.entries(other.env).map(([name, value]) => shellWord(`${name}=${value}`));
-      const script = `#!/bin/sh\n[ -e ${pidFile}.frozen ] && exit 1\necho $$ >${pidFile}\nexec nsenter -t ${process.pid} --net env -i ${env.join(' ')} "$@"\n`;
+      const script = `#!/bin/sh\n[ -e ${pidFile}.frozen ] && exit 1\necho $$ >${pidFile}\nexec nsenter -t ${process.pid} --net --mount env -i ${env.join(' ')} "$@"\n`;
       const command = write(join(other.root, 'enter'), script, 0o755);
       const signal = (name: string) => {
         try {
@@ -212,9 +212,10 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
     return { ...link, args: async () => ['--nats', (await invitation(other, 'nats')).replace(`:${port}/`, `:${link.port}/`)] };
   }
 
-  startHome();
   return {
-    ...{ address, links, bus, startHome },
+    ...{ address, links, bus },
+    /** From now on the home machine has `folder` at `path`, and the other machine what was there. */
+    shadow: (path: string, folder: string) => execFileSync('nsenter', [...inHome, 'mount', '--bind', folder, path]),
     async close() {
       await home.run(['daemon', 'stop']);
       for (const cleanup of cleanups.reverse()) await cleanup();

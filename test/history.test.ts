@@ -1,20 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeCorpus } from '../bench/corpus.js';
 import { gone, openBox, PNG, withSession } from './support/box.js';
-
-/** Stores a conversation as Claude Code would, and returns its id. */
-function store(box, text, { dir = join(box.home, '.claude'), cwd = '/srv/app', day = '2026-03-01', rows = [] } = {}) {
-  const id = randomUUID();
-  const lines = [{ type: 'user', message: { role: 'user', content: text } }, ...rows];
-  box.write(
-    join(dir, 'projects/p', `${id}.jsonl`),
-    lines.map((row) => `${JSON.stringify({ ...row, cwd, timestamp: `${day}T12:00:00Z` })}\n`).join(''),
-  );
-  return id;
-}
+import { store } from './support/stored.js';
 
 const titles = async (box, ...args) => (await box.ok('history', ...args)).rows.map(({ title }) => title);
 

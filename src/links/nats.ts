@@ -16,10 +16,11 @@ const ANSWER_MS = 5000;
 const WINDOW_BYTES = 1024 * 1024;
 
 async function join({ url, ...bus }: Bus): Promise<NatsConnection> {
-  const { protocol, host, username, password } = new URL(url);
+  const { protocol, host, hostname, username, password } = new URL(url);
   const [user = '', pass = ''] = [username, password].map(decodeURIComponent);
   const login = { user: pass ? user : bus.user, pass: pass || bus.password, token: (!pass && user) || bus.token };
-  const files = { caFile: bus.ca, certFile: bus.cert, keyFile: bus.key };
+  // Without `host`, the library checks the certificate of a server that is named by its address against "localhost".
+  const tls = { host: hostname.replace(/[[\]]/g, ''), caFile: bus.ca, certFile: bus.cert, keyFile: bus.key };
   const given = (options: object) => Object.fromEntries(Object.entries(options).filter(([, value]) => value));
   try {
     return await connect({
@@ -27,7 +28,7 @@ async function join({ url, ...bus }: Bus): Promise<NatsConnection> {
       inboxPrefix: 'signalbox.inbox',
       ...given({
         ...login,
-        tls: (protocol === 'tls:' || bus.ca || bus.cert) && given(files),
+        tls: (protocol === 'tls:' || bus.ca || bus.cert) && given(tls),
         authenticator:
           (bus.creds && credsAuthenticator(readFileSync(bus.creds))) ||
           (bus.nkey && nkeyAuthenticator(Buffer.from(readFileSync(bus.nkey, 'utf8').trim()))),

@@ -1,10 +1,11 @@
 // One suite for all four links, between two network namespaces.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { joinMachines, LINKS, networkIsOurs } from '../../sandbox/machines.js';
+import { readText } from '../../src/tools/files.js';
 import { openBox, PNG } from '../support/box.js';
 
 async function twoMachines(tools = []) {
@@ -47,12 +48,14 @@ describe.skipIf(!networkIsOurs())('between two machines', () => {
 
     await home.ok('rm', 'a@build');
     const [transcript] = build.find(build.home, `${before.conversationId}.jsonl`);
-    const twin = transcript.replace(build.home, home.home);
-    mkdirSync(dirname(twin), { recursive: true });
-    copyFileSync(transcript, twin);
+    const [store, homeStore] = [join(build.home, '.claude'), join(home.root, 'same-path')];
+    const twin = home.write(transcript.replace(store, homeStore), readFileSync(transcript));
+    machines.shadow(store, homeStore);
+    home.configure(`${readText(home.paths().config) ?? ''}\n[history]\nclaude = ["${store}"]`);
     await home.ok('history', 'index');
     const { rows } = await home.ok('history', 'search', 'quokka');
     expect(rows.map(({ host }) => host).sort()).toEqual(['build', 'local']);
+    expect(new Set(rows.map(({ ref }) => ref.split('@')[0])).size).toBe(1);
     const { ref } = rows.find(({ host }) => host === 'build');
     expect((await home.fails('usage', 'history', 'rm', ref)).message).toContain('will be deleted from Build box');
     expect(await home.ok('history', 'rm', ref, '--yes')).toMatchObject({ ref });
@@ -113,7 +116,7 @@ describe.skipIf(!networkIsOurs())('between two machines', () => {
     const [, invitation] = await link.args();
     const refused = (code, url) => home.fails(code, 'host', 'add', 'build', '--nats', url);
     await refused('invalid-params', invitation.split('/#')[0]);
-    await refused('unauthorized', invitation.replace(/pair=[^&]+/, 'pair=guess'));
+    await refused('unauthorized', invitation.replace(/pair=[^.]+/, 'pair=guess'));
     await refused('host-unreachable', invitation.replace('://', '://fleet:wrong@'));
     await add(link);
     // The image is larger than the server lets one message be.

@@ -27,7 +27,7 @@ export const pair: Command<[], Pick<Params<'devices.pair'>, 'via'>> = {
           // White on black whatever the terminal's colours, since a camera may not read it the other way round.
           code.replace(/.+/g, style.whiteOnBlack),
           `It works once, for 10 minutes, and gives full control. ${forBrowsers ? 'Open it in a browser, or on' : 'On'} another host run:`,
-          "  signalbox host add NAME 'LINK'",
+          '  signalbox host add NAME LINK',
           !reachable &&
             'Only this machine can open it. For others, set `listen`, `publicUrl` or [nats] in config.toml: see docs/hosts.md.',
         ]

@@ -17,7 +17,7 @@ export const hostAdd: Command<[string, string | undefined], { label?: string; ss
   examples: [
     `host add build --label "Build box" --ssh me@build.example`,
     'host add box --exec "docker exec -i box"',
-    "host add lab 'LINK FROM signalbox pair'",
+    'host add lab LINK',
   ],
   async run({ client, terminal, scope: { host } }, [name, link], { label, ssh, exec, nats }) {
     terminal.progress(`connecting to ${name}…`);
