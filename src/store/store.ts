@@ -4,7 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { SignalboxError, systemCode } from '../protocol/errors.js';
 
 type Connection = InstanceType<typeof DatabaseSync>;
-type Value = string | number | null;
+type Value = string | number | Uint8Array | null;
 
 /** "SgBx", in the file's header, so that another program's database is never taken for ours. */
 const APPLICATION_ID = 0x53674278;
@@ -112,7 +112,7 @@ export const isDamage = (error: unknown) =>
   systemCode(error) === 'ERR_SQLITE_ERROR' && [0, SQLITE_CORRUPT, SQLITE_NOTADB].includes(primaryCode(error));
 
 export function deleteCache(path: string): void {
-  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+  for (const suffix of ['', '-journal', '-wal', '-shm']) rmSync(path + suffix, { force: true });
 }
 
 /** Opens a database that can be made again from other files. One that is damaged or has another version is started afresh. */
@@ -121,10 +121,9 @@ export function openCache(path: string, schema: string, version: number): Store 
   closeSync(openSync(path, 'a', 0o600));
   const db = new DatabaseSync(path, { timeout: 5000 });
   try {
-    db.exec('PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
-    db.exec(
-      'PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 0',
-    );
+    // One process uses it, and mostly adds pages. A write-ahead log would write each of those twice.
+    db.exec('PRAGMA page_size = 16384; PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
+    db.exec('PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY');
     const found = db
       .prepare('SELECT user_version, (SELECT count(*) FROM sqlite_schema) AS tables FROM pragma_user_version')
       .get();
