@@ -59,8 +59,8 @@ export interface Cursor {
   state?: unknown;
 }
 
-export interface Page {
-  facts: Fact[];
+export interface Page<Item = Fact> {
+  facts: Item[];
   /** Absent if there is nothing more for now. */
   more?: boolean;
   cursor: Cursor;

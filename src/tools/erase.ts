@@ -28,18 +28,21 @@ export function outsideRoot(path: string, root: string): SignalboxError | undefi
   );
 }
 
-/** The sources of a conversation, as a scan would list them now. */
-export const sourcesOf = (archive: Archive, { configDir }: Place, id: string) =>
-  archive.list(configDir, createWalk()).filter(({ conversationId, aside }) => conversationId === id && !aside);
+/** `related` are the other sources with its id: its subagents', and its twins in other folders. */
+type Listed = Source & { related: Source[] };
 
-export async function erase(archive: Archive, place: Place, source: Source, hostEnv: Env): Promise<Erasure> {
+/** The sources of a conversation, as a scan would list them now. */
+export function sourcesOf(archive: Archive, { configDir }: Place, id: string): Listed[] {
+  const all = archive.list(configDir, createWalk()).filter(({ conversationId }) => conversationId === id);
+  return all.flatMap((source) => (source.aside ? [] : { ...source, related: all.filter(({ path }) => path !== source.path) }));
+}
+
+export async function erase(archive: Archive, place: Place, source: Listed, hostEnv: Env): Promise<Erasure> {
   const refusal = outsideRoot(source.path, place.configDir);
   if (refusal) throw refusal;
   const belongings = archive.belongings(source, place);
   const { scratch = [], native, shared } = belongings;
-  const related = archive
-    .list(place.configDir, createWalk())
-    .filter(({ conversationId, path }) => conversationId === source.conversationId && path !== source.path);
+  const related = source.related.filter(({ path }) => existsSync(path));
   // One id can stand in two folders. What is filed under the id alone is then the other's too.
   const twins = related.filter(({ aside }) => !aside);
   const owned = [...related.filter(({ aside }) => aside).map(({ path }) => path), ...belongings.files()];

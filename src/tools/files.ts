@@ -1,10 +1,18 @@
 // Following the files that tools write.
-import { closeSync, existsSync, type FSWatcher, openSync, readdirSync, readFileSync, readSync, statSync, watch } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  type FSWatcher,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  statSync,
+  watch,
+} from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { systemCode } from '../protocol/errors.js';
-
-/** One read blocks the daemon for a few milliseconds at most, unless a single line is longer. */
-const READ_BYTES = 1024 * 1024;
 
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
@@ -18,6 +26,7 @@ export function unlessMissing<T>(read: () => T): T | undefined {
 export const readText = (path: string) => unlessMissing(() => readFileSync(path, 'utf8'));
 export const listDir = (path: string) => unlessMissing(() => readdirSync(path)) ?? [];
 export const statOf = (path: string) => unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
+export const realFolder = (path: string) => (existsSync(path) ? realpathSync(path) : path);
 
 /** Undefined for text that is cut short or is no object, as another program's file may be at any moment. */
 export function parseObject<T extends object>(text: string | undefined): T | undefined {
@@ -26,23 +35,6 @@ export function parseObject<T extends object>(text: string | undefined): T | und
     return typeof value === 'object' && value !== null ? (value as T) : undefined;
   } catch {
     return undefined;
-  }
-}
-
-/** Some whole lines after a byte position. A last line without its LF is still being written, and is left. */
-export function readLines(path: string, from: number): { lines: string[]; next: number } {
-  const available = (statOf(path)?.size ?? 0) - from;
-  const file = available > 0 ? unlessMissing(() => openSync(path, 'r')) : undefined;
-  if (file === undefined) return { lines: [], next: from };
-  try {
-    for (let size = READ_BYTES; ; size *= 4) {
-      const buffer = Buffer.allocUnsafe(Math.min(size, available));
-      const end = buffer.subarray(0, readSync(file, buffer, 0, buffer.length, from)).lastIndexOf(10);
-      if (end !== -1) return { lines: buffer.toString('utf8', 0, end).split('\n'), next: from + end + 1 };
-      if (size >= available) return { lines: [], next: from };
-    }
-  } finally {
-    closeSync(file);
   }
 }
 

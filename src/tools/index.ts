@@ -1,5 +1,4 @@
 // Everything known about each CLI lives in this folder. No other names a tool, or branches on one.
-import { existsSync, realpathSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { closest } from '../protocol/text.js';
 import { findExecutable } from '../terminal/executable.js';
@@ -7,6 +6,7 @@ import type { Archive } from './archive.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { copilot } from './copilot/index.js';
+import { realFolder } from './files.js';
 import { gemini } from './gemini/index.js';
 import { opencode } from './opencode/index.js';
 import { shell } from './shell/index.js';
@@ -38,7 +38,7 @@ export function archiveOf(name: string): Archive {
   throw new SignalboxError('unsupported', `${name} keeps no conversations.`);
 }
 
-export const realFolder = (path: string) => (existsSync(path) ? realpathSync(path) : path);
+export { realFolder };
 
 /** An environment in which a tool uses this config folder. Naming its default one outright can move its other files. */
 export function envForStore(tool: Tool, configDir: string, env: Env): Env {

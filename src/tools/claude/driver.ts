@@ -53,7 +53,9 @@ export class ClaudeDriver implements Driver {
   }
 
   opened(): { id: string; began: boolean }[] {
-    const starts = readStarts(this.launch.dir);
+    // The registry can show a new conversation before the watch has told of it.
+    if (this.registration?.sessionId !== this.starts.at(-1)?.id) this.starts = readStarts(this.launch.dir);
+    const { starts } = this;
     if (starts.length) return starts.map(({ id, source }) => ({ id, began: source !== 'resume' && source !== 'compact' }));
     // A policy can forbid hooks. The registry then still names the current conversation.
     const id = this.observation?.composer && this.registration?.sessionId;

@@ -36,9 +36,11 @@ export interface Row {
 const blocksOf = (content: Content): Block[] =>
   Array.isArray(content) ? content : typeof content === 'string' ? [{ type: 'text', text: content }] : [];
 const textOf = (content: Content) =>
-  blocksOf(content)
-    .flatMap((block) => block.text ?? [])
-    .join('\n');
+  typeof content === 'string'
+    ? content
+    : blocksOf(content)
+        .flatMap((block) => block.text ?? [])
+        .join('\n');
 const unwrap = (text: string) => text.replace(/\n*<pasted_content id="(\w+)">\n(.*?)\n*<\/pasted_content id="\1">\n*/gs, '$2');
 const tagged = (text: string, tag: string) => new RegExp(`<${tag}>(.*?)</${tag}>`, 's').exec(text)?.[1];
 
@@ -77,10 +79,12 @@ function userEntries(row: Row, at: number): Entry[] {
 function assistantEntries({ message, isApiErrorMessage }: Row, at: number): Entry[] {
   if (isApiErrorMessage) return [{ at, kind: 'end', outcome: 'failed', error: textOf(message?.content) }];
   if (message?.model === '<synthetic>') return [];
-  return blocksOf(message?.content).flatMap(({ type, text, name = '', input }): Entry[] => {
-    if (type === 'tool_use') return [{ at, kind: 'call', text: describeCall(name, input), model: message?.model }];
-    return type === 'text' && text?.trim() ? [{ at, kind: 'reply', text, model: message?.model }] : [];
-  });
+  const entries: Entry[] = [];
+  for (const { type, text, name = '', input } of blocksOf(message?.content)) {
+    if (type === 'tool_use') entries.push({ at, kind: 'call', text: describeCall(name, input), model: message?.model });
+    else if (type === 'text' && text?.trim()) entries.push({ at, kind: 'reply', text, model: message?.model });
+  }
+  return entries;
 }
 
 function entriesOf(row: Row, at: number): Entry[] {
@@ -109,12 +113,12 @@ function entriesOf(row: Row, at: number): Entry[] {
 }
 
 /** A streamed reply is several rows under one id, and a fork repeats its parent's rows. */
-function usageOf({ message, uuid }: Row, at: number): Fact[] {
+function usageOf({ message, uuid }: Row, at: number): Fact | undefined {
   const { id = uuid ?? `${at}`, model, usage } = message ?? {};
-  if (!usage || typeof model !== 'string' || model === '<synthetic>') return [];
+  if (!usage || typeof model !== 'string' || model === '<synthetic>') return undefined;
   const [input, output] = [countOf(usage.input_tokens), countOf(usage.output_tokens)];
   const [cacheWrite, cacheRead] = [countOf(usage.cache_creation_input_tokens), countOf(usage.cache_read_input_tokens)];
-  return [{ kind: 'usage', at, id, model, input, output, cacheWrite, cacheRead }];
+  return { kind: 'usage', at, id, model, input, output, cacheWrite, cacheRead };
 }
 
 export function factsOf(row: Row): Fact[] {
@@ -122,6 +126,7 @@ export function factsOf(row: Row): Fact[] {
   if (title) return [{ kind: 'about', title, named: row.customTitle !== undefined }];
   const at = Date.parse(row.timestamp ?? '') || 0;
   const facts: Fact[] = row.isSidechain ? [] : entriesOf(row, at);
-  if (row.type === 'assistant') return [...facts, ...usageOf(row, at)];
-  return row.cwd ? [...facts, { kind: 'about', cwd: row.cwd }] : facts;
+  const aside = row.type === 'assistant' ? usageOf(row, at) : row.cwd && ({ kind: 'about', cwd: row.cwd } as const);
+  if (aside) facts.push(aside);
+  return facts;
 }

@@ -1,18 +1,17 @@
 // Where Claude Code keeps its transcripts.
-import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Archive, isEntry, promptListWith, type Source } from '../archive.js';
 import { UUID } from '../fields.js';
-import { headOf, listDir, statOf, watchFiles } from '../files.js';
+import { headOf, listDir, realFolder, statOf, watchFiles } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Place, Transcript } from '../tool.js';
 import { factsOf } from './rows.js';
 
 /** Most of a transcript's bytes are copies of requests, attachments and tool output. These spare parsing them. */
-const BULK = /^\{[^{]*(?:"type":"(?:api-request|progress|file-history)|"attachment":\{"type":"(?!queued_command))/;
-const BULK_OR_OUTPUT = new RegExp(
-  `${BULK.source}|^\\{[^{]*"message":\\{"role":"user","content":\\[\\{"(?:tool_use_id"|type":"tool_result")`,
-);
+const startingWith = (...fields: RegExp[]) => new RegExp(`^\\{[^{]*?"(?:${fields.map(({ source }) => source).join('|')})`);
+const BULKY = [/type":"(?:api-request|progress|file-history)/, /attachment":\{"type":"(?!queued_command)/];
+const BULK = startingWith(...BULKY);
+const BULK_OR_OUTPUT = startingWith(...BULKY, /message":\{"role":"user","content":\[\{"(?:tool_use_id"|type":"tool_result")/);
 const HEAD_BYTES = 4096;
 const MAX_FOLDER_UNITS = 200;
 
@@ -28,7 +27,7 @@ export function projectFolder(realCwd: string): string {
 function locate({ configDir, cwd }: Place, id: string): string {
   const projects = join(configDir, 'projects');
   const pathIn = (folder: string) => join(projects, folder, `${id}.jsonl`);
-  const expected = pathIn(projectFolder((statOf(cwd) ? realpathSync(cwd) : cwd).normalize('NFC')));
+  const expected = pathIn(projectFolder(realFolder(cwd).normalize('NFC')));
   return statOf(expected) ? expected : (listDir(projects).map(pathIn).find(statOf) ?? expected);
 }
 

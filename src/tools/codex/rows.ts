@@ -25,8 +25,6 @@ export function textOf(content: unknown): string {
   return content.flatMap((part) => stringOf(fieldsOf(part).text) ?? []).join('\n');
 }
 
-export const parseRow = (line: string) => rowOf(parseObject<Fields>(line) ?? {});
-
 export function rowOf({ timestamp, ordinal, type, payload }: Fields): Row {
   const at = Date.parse(stringOf(timestamp) ?? '') || 0;
   return { at, ordinal: typeof ordinal === 'number' ? ordinal : 0, type, payload: fieldsOf(payload) };

@@ -1,11 +1,12 @@
 // A thread's transcript: its rollout file, after the parts of other rollouts that it continues.
 import { dirname } from 'node:path';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { fieldsOf } from '../fields.js';
-import { readLines, statOf, watchFiles } from '../files.js';
+import { type Fields, fieldsOf } from '../fields.js';
+import { statOf, watchFiles } from '../files.js';
+import { readJsonl } from '../jsonl.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { findRewinds, findRollout, foldersOf, madeAt } from './home.js';
-import { entriesOf, learn, parseRow, stringOf, type TurnFacts } from './rows.js';
+import { entriesOf, learn, type Row, rowOf, stringOf, type TurnFacts } from './rows.js';
 
 /** A rewind shortens a transcript, and positions must grow. So each rewind starts them this much higher. */
 const REWIND_STEP = 2 ** 40;
@@ -18,25 +19,22 @@ interface Part {
   bytes: number;
 }
 
+function readRows({ path, bytes }: Part, from: number): { rows: Row[]; next: number } {
+  const { facts, cursor } = readJsonl(path, from, { factsOf: (fields: Fields) => [rowOf(fields)] }, bytes);
+  // A past that was cut short ends where it was meant to, so that the next part follows.
+  return { rows: facts, next: cursor.position === from && Number.isFinite(bytes) ? bytes : cursor.position };
+}
+
+const whole = (path: string): Part => ({ path, bytes: Number.POSITIVE_INFINITY });
+
 /** After a fork or a rewind, a file holds only its own turns, and its first row says where the rest is. Undefined until that row is whole. */
 function pastOf(place: Place, path: string, seen: string[] = []): Part[] | undefined {
-  const [first] = readLines(path, 0).lines;
-  if (first === undefined) return undefined;
-  const { thread_id, end_byte_offset: bytes } = fieldsOf(parseRow(first).payload.history_base);
+  const { rows, next } = readRows(whole(path), 0);
+  if (!next) return undefined;
+  const { thread_id, end_byte_offset: bytes } = fieldsOf(rows[0]?.payload.history_base);
   const base = findRollout(place, stringOf(thread_id) ?? '');
   if (!base || typeof bytes !== 'number' || seen.includes(base)) return [];
   return [...(pastOf(place, base, [...seen, base]) ?? []), { path: base, bytes }];
-}
-
-function readPart({ path, bytes }: Part, from: number): { lines: string[]; next: number } {
-  const { lines, next } = readLines(path, from);
-  if (next <= bytes) return { lines, next: next === from && Number.isFinite(bytes) ? bytes : next };
-  let position = from;
-  const within = (line: string) => {
-    position += Buffer.byteLength(line) + 1;
-    return position <= bytes;
-  };
-  return { lines: lines.filter(within), next: bytes };
 }
 
 export function openTranscript(place: Place, id: string): Transcript & { path(): string | undefined } {
@@ -58,8 +56,7 @@ export function openTranscript(place: Place, id: string): Transcript & { path():
     return found;
   }
 
-  function entriesIn(line: string): Entry[] {
-    const row = parseRow(line);
+  function entriesIn(row: Row): Entry[] {
     const turn = row.payload.turn_id ?? fieldsOf(row.payload.internal_chat_message_metadata_passthrough).turn_id;
     const facts = learn(turns.get(turn) ?? {}, row);
     if (turn) turns.set(turn, facts);
@@ -76,10 +73,10 @@ export function openTranscript(place: Place, id: string): Transcript & { path():
     read(from) {
       const file = locate();
       let start = file?.start ?? 0;
-      for (const part of file ? [...file.past, { path: file.path, bytes: Number.POSITIVE_INFINITY }] : []) {
+      for (const part of file ? [...file.past, whole(file.path)] : []) {
         if (from < start + part.bytes) {
-          const { lines, next } = readPart(part, Math.max(0, from - start));
-          return { entries: lines.flatMap(entriesIn), next: start + next };
+          const { rows, next } = readRows(part, Math.max(0, from - start));
+          return { entries: rows.flatMap(entriesIn), next: start + next };
         }
         start += part.bytes;
       }
@@ -99,9 +96,9 @@ export function openTranscript(place: Place, id: string): Transcript & { path():
 /** What the model asked for in a recent call. */
 export function callText(place: Place, id: string, callId: unknown): string | undefined {
   const path = openTranscript(place, id).path();
-  const { lines = [] } = path ? readLines(path, Math.max(0, (statOf(path)?.size ?? 0) - RECENT_BYTES)) : {};
-  const rows = lines.map(parseRow).filter(({ payload }) => payload.call_id === callId);
-  return rows.flatMap((row) => entriesOf(row)).flatMap((entry) => (entry.kind === 'call' ? entry.text : []))[0];
+  const { rows = [] } = path ? readRows(whole(path), Math.max(0, (statOf(path)?.size ?? 0) - RECENT_BYTES)) : {};
+  const entries = rows.filter(({ payload }) => payload.call_id === callId).flatMap((row) => entriesOf(row));
+  return entries.flatMap((entry) => (entry.kind === 'call' ? entry.text : []))[0];
 }
 
 export async function hasMessage(transcript: Transcript, messageId: string): Promise<boolean> {

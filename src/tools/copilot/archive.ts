@@ -5,7 +5,7 @@ import { type Archive, countOf, type Fact, promptListWith } from '../archive.js'
 import { type Fields, fieldsOf, textOf } from '../fields.js';
 import { statOf } from '../files.js';
 import { readJsonl } from '../jsonl.js';
-import { EVENTS, entriesOfRow, storeOf } from './transcript.js';
+import { EVENTS, entriesOf, storeOf } from './transcript.js';
 
 /** Its input count holds the cached tokens too. */
 function usageOf(at: number, id: string, model: unknown, usage: Fields): Fact {
@@ -59,7 +59,7 @@ function factsOf(row: Fields, path: string, state: { itemised?: unknown }): Fact
     case 'session.shutdown':
       return state.itemised ? [] : totalsOf(at, path, data);
     default:
-      return entriesOfRow(row);
+      return entriesOf(row);
   }
 }
 

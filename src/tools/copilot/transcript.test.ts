@@ -29,7 +29,7 @@ function conversation() {
 }
 
 test("a turn ends at a message that calls no tool, and a subagent's rows are no part of it", () => {
-  expect(ROWS.flatMap(entriesOf)).toMatchObject([
+  expect(ROWS.flatMap((line) => entriesOf(JSON.parse(line)))).toMatchObject([
     { kind: 'prompt', text: 'hello' },
     { kind: 'call', text: 'bash: ls' },
     { kind: 'result', text: 'a.txt' },
@@ -57,7 +57,7 @@ test('no damaged line throws or loses its neighbours', () => {
     fc.property(damaged, (line) => {
       write([ROWS[0], line, ROWS.at(-1)]);
       const { entries } = open(ID).read(0);
-      expect([entries[0], entries.at(-1)]).toEqual([ROWS[0], ROWS.at(-1)].flatMap(entriesOf));
+      expect([entries[0], entries.at(-1)]).toEqual([ROWS[0], ROWS.at(-1)].flatMap((line) => entriesOf(JSON.parse(line))));
     }),
   );
 });

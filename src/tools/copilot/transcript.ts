@@ -1,7 +1,8 @@
 // Copilot's conversations: a folder each, whose events.jsonl is the transcript.
 import { join } from 'node:path';
 import { type Fields, fieldsOf, textOf } from '../fields.js';
-import { isRunning, listDir, parseObject, readLines, statOf, watchFiles } from '../files.js';
+import { isRunning, listDir, statOf, watchFiles } from '../files.js';
+import { readJsonl } from '../jsonl.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 
 export const EVENTS = 'events.jsonl';
@@ -33,9 +34,7 @@ function assistantEntries(data: Fields, at: number): Entry[] {
   return calls.length ? [...reply, ...calls] : [...reply, { at, kind: 'end', outcome: 'completed' }];
 }
 
-export const entriesOf = (line: string) => entriesOfRow(parseObject<Fields>(line) ?? {});
-
-export function entriesOfRow(row: Fields): Entry[] {
+export function entriesOf(row: Fields): Entry[] {
   const [data, at] = [fieldsOf(row.data), Date.parse(textOf(row.timestamp)) || 0];
   if (row.agentId || data.parentToolCallId) return [];
   switch (row.type) {
@@ -70,8 +69,8 @@ export function openTranscript(place: Place, id: string): Transcript {
     exists: () => size() > 0,
     end: size,
     read(from) {
-      const { lines, next } = readLines(join(dir, EVENTS), from);
-      return { entries: lines.flatMap(entriesOf), next };
+      const { facts, cursor } = readJsonl(join(dir, EVENTS), from, { factsOf: entriesOf });
+      return { entries: facts, next: cursor.position };
     },
     watch: (changed) => watchFiles(dir, (name) => name === EVENTS, changed),
   };

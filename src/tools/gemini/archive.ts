@@ -62,7 +62,7 @@ function readDocument(path: string): ReturnType<typeof readRows> {
         ? [row, { id: `${row.id} results`, type: 'user', timestamp: row.timestamp, content: results }]
         : [row];
     });
-  return { rows: [{ summary: document?.summary }, ...rows], facts: [], cursor: { position: 0 }, skipped: Number(!document) };
+  return { rows: [{ summary: document?.summary }, ...rows], cursor: { position: 0 }, skipped: Number(!document) };
 }
 
 export const archive: Archive = {

@@ -1,7 +1,6 @@
 // Where Gemini CLI keeps the files of a conversation.
-import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { headOf, listDir, parseObject, readText, statOf } from '../files.js';
+import { headOf, listDir, parseObject, readText, realFolder } from '../files.js';
 import type { Place } from '../tool.js';
 
 /** A header starts with the id, a hash and the time, whatever follows them. */
@@ -10,7 +9,7 @@ const HEADER_BYTES = 1024;
 /** The tool's own folder for a working folder. It is named at the first launch there. */
 export function projectDir({ configDir, cwd }: Place): string | undefined {
   const registry = parseObject<{ projects?: Record<string, unknown> }>(readText(join(configDir, 'projects.json')));
-  const slug = registry?.projects?.[statOf(cwd) ? realpathSync(cwd) : cwd];
+  const slug = registry?.projects?.[realFolder(cwd)];
   return typeof slug === 'string' && /^[\w-]+$/.test(slug) ? join(configDir, 'tmp', slug) : undefined;
 }
 

@@ -8,13 +8,7 @@ import { entriesIn, type Row, replay } from './rows.js';
 
 /** A page of rows as they are, since what one means depends on its neighbours. */
 export function readRows(path: string, from: number) {
-  const rows: Row[] = [];
-  const page = readJsonl<Row>(path, from, {
-    factsOf(row) {
-      rows.push(row);
-      return [];
-    },
-  });
+  const { facts: rows, ...page } = readJsonl(path, from, { factsOf: (row: Row) => [row] });
   return { ...page, rows };
 }
 
