@@ -1,12 +1,12 @@
 // history.db: what has been read of each source, its searchable text, and its model calls. It is only a cache.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { openCache, type Store } from '../store/store.js';
 import type { Cursor, Fact, Page, Source } from '../tools/archive.js';
-import { countCalls, isTime } from './calls.js';
+import { Calls, isTime } from './calls.js';
 import { fold } from './words.js';
 
 /** Raise it whenever the schema, or what a reader makes of a record, changes: the index is then made again. */
-const VERSION = 1;
+const VERSION = 2;
 
 const SCHEMA = `
   CREATE TABLE sources (
@@ -23,7 +23,8 @@ const SCHEMA = `
   CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'ascii');
   INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 32);
   -- Each call belongs to the first source in which it was seen. The others that hold it are its borrowers.
-  CREATE TABLE calls (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, tokens TEXT NOT NULL);
+  CREATE TABLE bundles (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, calls BLOB NOT NULL);
+  CREATE INDEX bundles_by_source ON bundles (source);
   CREATE TABLE borrowers (owner INTEGER, source INTEGER, PRIMARY KEY (owner, source)) WITHOUT ROWID;
   CREATE INDEX borrowers_by_source ON borrowers (source);
   CREATE TABLE usage (
@@ -36,6 +37,8 @@ export const PASSAGES_PER_SOURCE = 2 ** 24;
 /** A turn is one passage, unless it is longer than this. */
 const PASSAGE_UNITS = 16_000;
 const OPENING_UNITS = 200;
+/** Words go in this much text at a time. Between pages, FTS5's table of them would be out of the processor's cache. */
+const BURST_UNITS = 2_000_000;
 
 export interface Indexed {
   id: number;
@@ -65,7 +68,7 @@ export interface Indexed {
 
 /** One id can stand in two folders, so the ref also holds a digest of the path. */
 export const refOf = (tool: string, { conversationId, path }: Source) =>
-  `${tool}:${conversationId}:${createHash('sha256').update(path).digest('hex').slice(0, 8)}`;
+  `${tool}:${conversationId}:${hash('sha256', path).slice(0, 8)}`;
 
 const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
 
@@ -101,11 +104,14 @@ function describe(indexed: Indexed, facts: Fact[]): void {
 
 export class Catalog {
   readonly store: Store;
-  private readonly unworded = new Map<number, string>();
+  private readonly calls: Calls;
+  private unworded: [id: number, text: string][] = [];
+  private unwordedUnits = 0;
   private beganAt: number | undefined;
 
   constructor(path: string) {
     this.store = openCache(path, SCHEMA, VERSION);
+    this.calls = new Calls(this.store);
   }
 
   /** Begins a batch of changes, unless one is open. It may stay open between steps. Returns its age in milliseconds. */
@@ -115,12 +121,15 @@ export class Catalog {
     return Date.now() - this.beganAt;
   }
 
-  /** The words go in together at the end: FTS5 writes a segment whenever another statement comes between. */
+  private addWords(): void {
+    for (const [id, text] of this.unworded) this.store.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, fold(text));
+    [this.unworded, this.unwordedUnits] = [[], 0];
+  }
+
   commit(): void {
     if (this.beganAt === undefined) return;
-    for (const [id, text] of this.unworded) this.store.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, fold(text));
+    this.addWords();
     this.store.run('COMMIT');
-    this.unworded.clear();
     this.beganAt = undefined;
   }
 
@@ -145,9 +154,11 @@ export class Catalog {
     for (const text of indexed.aside ? [] : passagesOf(facts)) {
       const id = indexed.id * PASSAGES_PER_SOURCE + indexed.passages++;
       store.run('INSERT INTO passages VALUES (?, ?)', id, text);
-      this.unworded.set(id, text);
+      this.unworded.push([id, text]);
+      this.unwordedUnits += text.length;
     }
-    countCalls(store, indexed, facts, source.modifiedAt);
+    if (this.unwordedUnits > BURST_UNITS) this.addWords();
+    this.calls.count(indexed, facts, source.modifiedAt);
     describe(indexed, facts);
     if (!more) indexed.updatedAt ??= Math.round(source.modifiedAt);
     Object.assign(indexed, { cursor: JSON.stringify(cursor), witness, skipped: indexed.skipped + skipped });
@@ -177,6 +188,7 @@ export class Catalog {
   /** Takes out all that came from these sources. Returns whether others must now be read again, for the calls that they shared. */
   remove(ids: number[]): boolean {
     if (!ids.length) return false;
+    this.addWords();
     const { store } = this;
     for (const id of ids) {
       const range = [id * PASSAGES_PER_SOURCE, (id + 1) * PASSAGES_PER_SOURCE - 1];
@@ -191,7 +203,7 @@ export class Catalog {
     }
     const among = 'IN (SELECT value FROM json_each(?))';
     const list = JSON.stringify(ids);
-    for (const rows of ['calls WHERE source', 'usage WHERE source', 'borrowers WHERE source', 'sources WHERE id'])
+    for (const rows of ['bundles WHERE source', 'usage WHERE source', 'borrowers WHERE source', 'sources WHERE id'])
       store.run(`DELETE FROM ${rows} ${among}`, list);
     const orphaned = store.run(
       `UPDATE sources SET size = -1, witness = 'stale' WHERE id IN (SELECT source FROM borrowers WHERE owner ${among})`,

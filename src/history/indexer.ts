@@ -1,12 +1,12 @@
 // Keeps the catalog up with the tools' stores, in short steps and batches, so that it can be killed at any moment.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { closeSync, type FSWatcher, openSync, readSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../protocol/errors.js';
 import type { IndexStatus } from '../protocol/types.js';
 import type { Source } from '../tools/archive.js';
 import { archiveOf } from '../tools/index.js';
-import { PAGE_BYTES } from '../tools/jsonl.js';
+import { CHUNK_BYTES } from '../tools/jsonl.js';
 import { createWalk } from '../tools/walk.js';
 import type { Catalog, Indexed } from './catalog.js';
 
@@ -18,7 +18,7 @@ export interface Root {
 
 /** A query waits for one step at most. */
 const STEP_MS = 50;
-/** The most work that a kill can lose. Each commit rewrites much of the table of calls. */
+/** The most work that a kill can lose. Each commit makes a segment of the word index, and every search reads them all. */
 const BATCH_MS = 2500;
 /** While files keep changing, they are listed no more often than this. */
 const SCAN_EVERY_MS = 1000;
@@ -29,10 +29,11 @@ const MAX_REPORTED_PATHS = 100;
 function witnessOf(path: string, position: number): string {
   const file = openSync(path, 'r');
   try {
-    const hash = createHash('sha1');
-    const bytes = Buffer.alloc(Math.min(WITNESS_BYTES, position));
-    for (const from of [0, position - bytes.length]) hash.update(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)));
-    return hash.digest('base64').slice(0, 12);
+    const length = Math.min(WITNESS_BYTES, position);
+    const bytes = Buffer.allocUnsafe(2 * length).fill(0);
+    readSync(file, bytes, 0, length, 0);
+    readSync(file, bytes, length, length, position - length);
+    return hash('sha1', bytes, 'base64').slice(0, 12);
   } finally {
     closeSync(file);
   }
@@ -41,7 +42,7 @@ function witnessOf(path: string, position: number): string {
 type Job = { root: Root; source: Source; indexed?: Indexed; unread: number };
 
 export class Indexer {
-  private readonly buffer = Buffer.allocUnsafe(PAGE_BYTES);
+  private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   private roots = '';
   private scannedAt = 0;
   private changed = true;
@@ -128,7 +129,6 @@ export class Indexer {
     this.catalog.begin();
     const orphaned = this.catalog.remove(vanished);
     this.catalog.commit();
-    store.checkpoint();
     if (orphaned) this.scan(roots);
   }
 
@@ -150,7 +150,6 @@ export class Indexer {
       else job.unread = left;
     }
     if (!this.busy || batchMs > BATCH_MS) catalog.commit();
-    if (!this.busy) catalog.store.checkpoint();
   }
 
   /** Finds the source's row, and starts it afresh unless the source has only grown. Returns whether others are now stale. */

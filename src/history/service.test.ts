@@ -174,3 +174,12 @@ test('a scan that was under way brings nothing of a deleted conversation back', 
   expect(files.filter((name) => readFileSync(join(store.dir, name)).includes('secretw'))).toEqual([]);
   expect(existsSync(store.db)).toBe(true);
 });
+
+test('an index that is deleted in the middle of a scan is made again', async () => {
+  const store = openStore();
+  store.write('a.jsonl', prompt('apple'));
+  const answer = store.finds('apple');
+  rmSync(store.db);
+  expect(await answer).toEqual(['a']);
+  expect(existsSync(store.db)).toBe(true);
+});

@@ -125,8 +125,10 @@ export class Service {
     return this.guarded(() => ({ result: operation(...args), index: indexer.status }));
   }
 
-  /** An index that turns out to be damaged has been deleted by then, and is made again. */
+  /** An index that turns out to be damaged has been deleted by then. It is made again, as is one that was deleted in use. */
   serve(request: Request): Promise<{ result: unknown; index: IndexStatus }> {
-    return this.attempt(request).catch((error) => (isDamage(error) ? this.attempt(request) : Promise.reject(error)));
+    return this.attempt(request).catch((error) =>
+      isDamage(error) || !existsSync(this.path) ? this.attempt(request) : Promise.reject(error),
+    );
   }
 }
