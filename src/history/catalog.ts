@@ -70,7 +70,7 @@ export interface Indexed {
 export const refOf = (tool: string, { conversationId, path }: Source) =>
   `${tool}:${conversationId}:${hash('sha256', path).slice(0, 8)}`;
 
-const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
+export const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
 
 function passagesOf(facts: Fact[]): string[] {
   const passages: string[] = [];
@@ -159,7 +159,7 @@ export class Catalog {
     }
     if (this.unwordedUnits > BURST_UNITS) this.addWords();
     this.calls.count(indexed, facts, source.modifiedAt);
-    describe(indexed, facts);
+    describe(indexed, [...facts, { kind: 'about', title: source.title ?? '' }]);
     if (!more) indexed.updatedAt ??= Math.round(source.modifiedAt);
     Object.assign(indexed, { cursor: JSON.stringify(cursor), witness, skipped: indexed.skipped + skipped });
     Object.assign(indexed, more ? { size: -1 } : { size: source.size, modifiedAt: source.modifiedAt });

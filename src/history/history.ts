@@ -7,11 +7,12 @@ import { PAGE_ROWS } from '../protocol/methods/history.js';
 import type { Params, Result } from '../protocol/methods.js';
 import type { HistoryPage, HistoryRow, IndexStatus, Usage } from '../protocol/types.js';
 import type { Cursor } from '../tools/archive.js';
-import { erase, erasureMode, outsideRoot, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
+import { erase, erasureMode, obstacleTo, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
 import { parseObject } from '../tools/files.js';
 import { archiveOf, envForStore, TOOLS, toolNamed } from '../tools/index.js';
 import type { Prices } from '../tools/prices.js';
-import type { Env, Place } from '../tools/tool.js';
+import { runningNow } from '../tools/processes.js';
+import type { Env, Place, Running } from '../tools/tool.js';
 import type { Root } from './indexer.js';
 import type { Filter, Found, Paging } from './queries.js';
 import { Worker } from './worker.js';
@@ -60,7 +61,10 @@ export class History {
 
   /** Takes in the stores that an environment names, such as a caller's. */
   learn(env: Env | undefined): void {
-    for (const tool of env ? TOOLS : []) this.addRoot(tool.name, tool.conversations && env && tool.configDir(env));
+    for (const { name, conversations, configDir } of TOOLS) {
+      if (!env || !conversations) continue;
+      for (const root of [configDir(env), conversations.archive.fileIn?.(env)]) this.addRoot(name, root);
+    }
   }
 
   private addRoot(tool: string, path: string | null | undefined): void {
@@ -79,12 +83,14 @@ export class History {
     return { configDir: root, cwd: cwd ?? '/', env: () => envForStore(toolNamed(tool), root, this.context.hostEnv) };
   }
 
-  /** The session in a conversation, and why it may not be deleted now. */
-  private standing(found: Found): ReturnType<HistoryContext['useOf']> {
+  /** The session in a conversation, how it would be deleted, and why it may not be now. */
+  private standing(found: Found, running = runningNow) {
     const { tool, root, conversationId, path, forks } = found;
     const { conversations } = toolNamed(tool);
     const use = this.context.useOf({ tool, dir: root, conversationId });
-    const [pid] = conversations?.holders(this.placeOf(found), conversationId) ?? [];
+    const place = this.placeOf(found);
+    const belongings = archiveOf(tool).belongings({ ...found, title: undefined, bornAt: 0, grows: true, aside: false }, place);
+    const [pid] = conversations?.holders(place, conversationId, running) ?? [];
     const live = pid
       ? new SignalboxError('conversation-in-use', `The conversation is open in process ${pid}.`, 'End that first.')
       : undefined;
@@ -92,13 +98,13 @@ export class History {
     const needed = fork
       ? new SignalboxError('fork-depends', `The conversation ${fork} is a fork that needs it.`, 'Delete that first.')
       : undefined;
-    return { session: use.session, refusal: use.refusal ?? live ?? needed ?? outsideRoot(path, root) };
+    const refusal = use.refusal ?? live ?? needed ?? obstacleTo(belongings, path, root, place);
+    return { session: use.session, mode: erasureMode(belongings, this.context.hostEnv), refusal };
   }
 
-  private rowOf(found: Found): HistoryRow {
+  private rowOf(found: Found, running = runningNow): HistoryRow {
     const { ref, tool, conversationId, title, opening, cwd, startedAt, updatedAt, snippet, highlights } = found;
-    const { session, refusal } = this.standing(found);
-    const belongings = archiveOf(tool).belongings({ ...found, bornAt: 0, grows: true, aside: false }, this.placeOf(found));
+    const { session, mode, refusal } = this.standing(found, running);
     const words = [...(title ?? opening ?? '').replace(/\s+/g, ' ')];
     return {
       ...{ ref: `${ref}@${LOCAL_HOST}`, host: LOCAL_HOST, tool, conversationId },
@@ -109,7 +115,7 @@ export class History {
         updatedAt: new Date(updatedAt ?? 0).toISOString(),
       },
       ...{ snippet, highlights, session },
-      deletion: { mode: erasureMode(belongings, this.context.hostEnv), refused: refusal?.toJSON() ?? null },
+      deletion: { mode, refused: refusal?.toJSON() ?? null },
     };
   }
 
@@ -119,8 +125,13 @@ export class History {
     ask: (paging: Paging) => Promise<{ result: Found[]; index: IndexStatus }>,
   ): Promise<HistoryPage> {
     const { result, index } = await ask({ limit: limit + 1, offset });
+    let running: Running[] | undefined;
+    const runningOnce = () => {
+      running ??= runningNow();
+      return running;
+    };
     return {
-      rows: result.slice(0, limit).map((found) => this.rowOf(found)),
+      rows: result.slice(0, limit).map((found) => this.rowOf(found, runningOnce)),
       next: result.length > limit ? offset + limit : null,
       index,
       hostErrors: [],

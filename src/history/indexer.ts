@@ -8,7 +8,7 @@ import type { Source } from '../tools/archive.js';
 import { archiveOf } from '../tools/index.js';
 import { CHUNK_BYTES } from '../tools/jsonl.js';
 import { createWalk } from '../tools/walk.js';
-import type { Catalog, Indexed } from './catalog.js';
+import { type Catalog, type Indexed, textOrNull } from './catalog.js';
 
 export interface Root {
   tool: string;
@@ -38,6 +38,9 @@ function witnessOf(path: string, position: number): string {
     closeSync(file);
   }
 }
+
+const isSameFile = (known: Pick<Indexed, 'size' | 'modifiedAt'>, source: Source) =>
+  known.size === source.size && known.modifiedAt === source.modifiedAt;
 
 type Job = { root: Root; source: Source; indexed?: Indexed; unread: number };
 
@@ -102,10 +105,10 @@ export class Indexer {
     this.catalog.commit();
     [this.roots, this.changed, this.problems, this.counts] = [JSON.stringify(roots), false, new Map(), undefined];
     const walk = createWalk({ folder: (dir) => this.watch(dir), problem: (path, error) => this.note(path, error) });
-    type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt'>;
+    type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt' | 'title'>;
     const keyOf = ({ path, conversationId }: Known | Source) => `${path}\0${conversationId}`;
     const unseen = new Map(
-      store.all<Known>('SELECT id, path, conversationId, size, modifiedAt FROM sources').map((row) => [keyOf(row), row]),
+      store.all<Known>('SELECT id, path, conversationId, size, modifiedAt, title FROM sources').map((row) => [keyOf(row), row]),
     );
     [this.jobs, this.bytes] = [[], { total: 0, unread: 0 }];
     for (const root of roots) {
@@ -113,7 +116,7 @@ export class Indexer {
         const known = unseen.get(keyOf(source));
         unseen.delete(keyOf(source));
         this.bytes.total += source.size;
-        if (known?.size === source.size && known.modifiedAt === source.modifiedAt) continue;
+        if (known && isSameFile(known, source) && (textOrNull(source.title) ?? known.title) === known.title) continue;
         this.jobs.push({ root, source, unread: source.size });
         this.bytes.unread += source.size;
       }
@@ -159,7 +162,7 @@ export class Indexer {
     job.indexed = entry();
     const cursor = this.catalog.cursorOf(job.indexed);
     if (!cursor) return false;
-    const grown = source.grows && source.size !== job.indexed.size;
+    const grown = source.grows && (source.size !== job.indexed.size || isSameFile(job.indexed, source));
     if (grown && this.attempt(source, () => witnessOf(source.path, cursor.position)) === job.indexed.witness) return false;
     const orphaned = this.catalog.remove([job.indexed.id]);
     job.indexed = entry();
@@ -179,7 +182,7 @@ export class Indexer {
   private readPage({ root, source, indexed }: Job): number | undefined {
     if (!indexed) return undefined;
     const read = this.attempt(source, () => {
-      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { withOutput: false, buffer: this.buffer });
+      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { whole: false, buffer: this.buffer });
       return { page, witness: source.grows ? witnessOf(source.path, page.cursor.position) : null };
     });
     if (!read) return undefined;

@@ -20,7 +20,7 @@ function readMessages({ tool, path, conversationId, size, modifiedAt, grows }: I
   const source = { path, conversationId, size, modifiedAt, bornAt: 0, grows: Boolean(grows) };
   const messages: Message[] = [];
   for (let [cursor, units] = [from, 0]; ; ) {
-    const page = archiveOf(tool).read(source, cursor, { withOutput: true });
+    const page = archiveOf(tool).read(source, cursor, { whole: true });
     for (const message of page.facts.filter(isEntry).flatMap((entry) => messageOf(conversationId, entry))) {
       messages.push(message);
       units += message.text.length;

@@ -1,15 +1,21 @@
 // How history finds and reads all that a tool has stored, whoever started it.
 import { readFile } from 'node:fs/promises';
+import { SignalboxError } from '../protocol/errors.js';
 import type { Erasure, Tokens } from '../protocol/types.js';
 import type { Entry, Env, Place } from './tool.js';
 
 export interface Archive {
   /** The variables that move the tool's store, and their values for a store in this config folder. */
   envFor(configDir: string): Env;
+  /** For a tool that can be told to keep its conversations in one file outside that folder: the file. It then stands for a folder. */
+  fileIn?(env: Env): string | undefined;
   /** Every source under a config folder. All that it touches goes through `walk`, so a bad folder stops nothing. */
   list(configDir: string, walk: Walk): Source[];
-  /** Some of a source's facts, from a cursor that an earlier page gave, or from its start. Without `withOutput`, it may leave results out. */
-  read(source: Source, cursor: Cursor | undefined, options: { withOutput: boolean; buffer?: Buffer }): Page;
+  /**
+   * Some of a source's facts, from a cursor that an earlier page gave, or from its start.
+   * `whole` is for a person to read: with results, and with a past that is stored in another source.
+   */
+  read(source: Source, cursor: Cursor | undefined, options: { whole: boolean; buffer?: Buffer }): Page;
   /** What deleting a conversation takes. Asking touches nothing. */
   belongings(source: Source, place: Place): Belongings;
 }
@@ -19,8 +25,8 @@ export interface Belongings {
   files(): string[];
   /** The same, among temporary files. */
   scratch?: string[];
-  /** The tool's own delete command, where files alone will not do. It runs first. */
-  native?: () => Promise<void>;
+  /** The tool's own delete command, where files alone will not do. It runs first, and needs one of these programs. */
+  native?: { programs: string[]; run(): Promise<void> };
   /** Deletes a second copy from a database of the tool's. */
   rows?: () => void;
   /** The shared files that still hold some of its text afterwards. */
@@ -40,6 +46,8 @@ export interface Source extends FileState {
   conversationId: string;
   /** Lines are only ever added to it, and a cursor's position is a byte offset. Otherwise any change reads it afresh. */
   grows: boolean;
+  /** For a tool that keeps its titles apart from its transcripts. */
+  title?: string | undefined;
   /** A subagent's: its model calls count for the conversation, but it is no conversation itself. */
   aside?: boolean;
 }
@@ -76,6 +84,9 @@ export type Fact =
   | { kind: 'about'; cwd?: string; title?: string; named?: boolean; forkOf?: string };
 
 export const isEntry = (fact: Fact): fact is Entry => fact.kind !== 'usage' && fact.kind !== 'about';
+
+export const onlyDeletedBy = (program: string) =>
+  new SignalboxError('tool-not-found', `Only ${program} can delete this conversation.`, 'Install it, or put it on the PATH.');
 
 /** A count from another program's file. */
 export const countOf = (value: unknown) => (typeof value === 'number' && value > 0 && value < 2 ** 40 ? Math.round(value) : 0);

@@ -4,7 +4,9 @@ import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Erasure } from '../protocol/types.js';
-import type { Archive, Source } from './archive.js';
+import { findExecutable } from '../terminal/executable.js';
+import { type Archive, type Belongings, onlyDeletedBy, type Source } from './archive.js';
+import { realFolder } from './files.js';
 import type { Env, Place } from './tool.js';
 import { createWalk } from './walk.js';
 
@@ -19,7 +21,7 @@ export const erasureMode = (belongings: { native?: unknown }, hostEnv: Env): Era
 
 const isInside = (path: string, root: string) => `${realpathSync(path)}/`.startsWith(`${realpathSync(root)}/`);
 
-export function outsideRoot(path: string, root: string): SignalboxError | undefined {
+function outsideRoot(path: string, root: string): SignalboxError | undefined {
   if (!existsSync(path) || isInside(path, root)) return undefined;
   return new SignalboxError(
     'outside-root',
@@ -28,19 +30,32 @@ export function outsideRoot(path: string, root: string): SignalboxError | undefi
   );
 }
 
+/** Why these belongings of the source at `path` cannot be deleted, if they cannot. */
+export function obstacleTo({ native }: Belongings, path: string, root: string, place: Place): SignalboxError | undefined {
+  const lacking = native?.programs.every((program) => !findExecutable(program, place.env().PATH));
+  return outsideRoot(path, root) ?? (lacking ? onlyDeletedBy(`${native?.programs[0]}`) : undefined);
+}
+
+export function storesIn(archive: Archive, place: Place): string[] {
+  const file = archive.fileIn?.(place.env());
+  return file && realFolder(file) !== place.configDir ? [place.configDir, realFolder(file)] : [place.configDir];
+}
+
 /** `related` are the other sources with its id: its subagents', and its twins in other folders. */
-type Listed = Source & { related: Source[] };
+type Listed = Source & { root: string; related: Source[] };
 
 /** The sources of a conversation, as a scan would list them now. */
-export function sourcesOf(archive: Archive, { configDir }: Place, id: string): Listed[] {
-  const all = archive.list(configDir, createWalk()).filter(({ conversationId }) => conversationId === id);
+export function sourcesOf(archive: Archive, place: Place, id: string): Listed[] {
+  const all = storesIn(archive, place).flatMap((root) =>
+    archive.list(root, createWalk()).flatMap((source) => (source.conversationId === id ? { ...source, root } : [])),
+  );
   return all.flatMap((source) => (source.aside ? [] : { ...source, related: all.filter(({ path }) => path !== source.path) }));
 }
 
 export async function erase(archive: Archive, place: Place, source: Listed, hostEnv: Env): Promise<Erasure> {
-  const refusal = outsideRoot(source.path, place.configDir);
-  if (refusal) throw refusal;
   const belongings = archive.belongings(source, place);
+  const refusal = obstacleTo(belongings, source.path, source.root, place);
+  if (refusal) throw refusal;
   const { scratch = [], native, shared } = belongings;
   const related = source.related.filter(({ path }) => existsSync(path));
   // One id can stand in two folders. What is filed under the id alone is then the other's too.
@@ -48,7 +63,7 @@ export async function erase(archive: Archive, place: Place, source: Listed, host
   const owned = [...related.filter(({ aside }) => aside).map(({ path }) => path), ...belongings.files()];
   const files = [...new Set(owned)].filter((path) => !twins.length || `${path}/`.startsWith(`${dirname(source.path)}/`));
   const mode = erasureMode(belongings, hostEnv);
-  await native?.();
+  await native?.run();
   belongings.rows?.();
 
   // A link among them is removed itself, and never followed.

@@ -69,6 +69,8 @@ const statusOf = (pid: number) =>
     ?.replace(/^.*\) /s, '')
     .split(' ');
 
+export const parentOf = (pid: number) => Number(statusOf(pid)?.[1]);
+
 /** Whether a process's group has its terminal's keyboard; undefined where the system does not say. */
 export function isForeground(pid: number): boolean | undefined {
   const fields = statusOf(pid);

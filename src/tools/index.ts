@@ -6,11 +6,12 @@ import type { Archive } from './archive.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { copilot } from './copilot/index.js';
+import { storesIn } from './erase.js';
 import { realFolder } from './files.js';
 import { gemini } from './gemini/index.js';
 import { opencode } from './opencode/index.js';
 import { shell } from './shell/index.js';
-import type { Env, Tool } from './tool.js';
+import type { Env, Place, Tool } from './tool.js';
 
 /** In the order of preference for an agent that names none. */
 export const TOOLS: readonly Tool[] = [claude, codex, gemini, opencode, copilot, shell];
@@ -40,12 +41,18 @@ export function archiveOf(name: string): Archive {
 
 export { realFolder };
 
+/** Where a session's conversations are: its config folder, and any file that its environment names. */
+export const storesOf = ({ tool, place }: { tool: Tool; place: Place }) =>
+  tool.conversations ? storesIn(tool.conversations.archive, place).map(realFolder) : [];
+
 /** An environment in which a tool uses this config folder. Naming its default one outright can move its other files. */
 export function envForStore(tool: Tool, configDir: string, env: Env): Env {
-  const moving = archiveOf(tool.name).envFor(configDir);
+  const archive = archiveOf(tool.name);
+  const moving = archive.envFor(configDir);
+  const storeIn = (candidate: Env) => realFolder(archive.fileIn?.(candidate) ?? tool.configDir(candidate) ?? '');
   const plain = Object.fromEntries(Object.entries(env).filter(([name]) => !(name in moving)));
   return (
-    [env, plain].find((candidate) => realFolder(tool.configDir(candidate) ?? '') === realFolder(configDir)) ?? {
+    [env, plain].find((candidate) => storeIn(candidate) === realFolder(configDir)) ?? {
       ...env,
       ...moving,
     }

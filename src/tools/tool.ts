@@ -186,10 +186,17 @@ export interface Transcript {
   watch(changed: () => void): () => void;
 }
 
+export interface Running {
+  pid: number;
+  argv: string[];
+}
+
 export interface Conversations {
   open(place: Place, id: string): Transcript;
-  /** The pids of the live processes that have a conversation open, where the tool says. */
-  holders(place: Place, id: string): number[];
+  /** The pids of the live processes that have a conversation open, where that is known. `running` lets many questions share one look. */
+  holders(place: Place, id: string, running?: () => Running[]): number[];
+  /** Set if a session's own process is never among them. */
+  holdersOmitSessions?: boolean;
   /** A prompt with all that the tool may change in it taken out: equal for what was sent and what was recorded. */
   normalise(text: string): string;
   /** `copies`: a fork needs its parent only until it has a transcript of its own. `refers`: for ever. */

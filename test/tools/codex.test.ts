@@ -20,6 +20,10 @@ test('a rewind in the pane is followed into its new file, by sends, the log and 
   await box.ok('fork', 'a', 'b');
   await box.ask('b', 'four');
   expect(await said(box, 'b')).toEqual(['one', 'three', 'four']);
+  for (const key of ['a', 'b']) {
+    const { messages } = await box.ok('history', 'show', (await box.status(key)).conversationId);
+    expect(messages).toEqual(await box.ok('log', key));
+  }
   expect((await box.ok('history', 'search', 'one three')).rows).toMatchObject([
     { session: 'agent:main:a@local', deletion: { mode: 'permanent' } },
   ]);

@@ -65,8 +65,8 @@ export const archive: Archive = {
         const aside = beside || !path.endsWith('.jsonl');
         return paths.flatMap((file) => walk.file(file) ?? []).map((file) => ({ ...file, conversationId, grows: true, aside }));
       }),
-  read: ({ path }, cursor, { withOutput, buffer }) =>
-    readJsonl(path, cursor?.position ?? 0, { factsOf, buffer, ignored: withOutput ? BULK : BULK_OR_OUTPUT }),
+  read: ({ path }, cursor, { whole, buffer }) =>
+    readJsonl(path, cursor?.position ?? 0, { factsOf, buffer, ignored: whole ? BULK : BULK_OR_OUTPUT }),
   belongings({ path, conversationId: id }, { configDir }) {
     // Under any other name, a folder beside the file could be the project's own.
     const within = (...folders: string[]) => (UUID.test(id) ? folders.map((folder) => join(folder, id)) : []);

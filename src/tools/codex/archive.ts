@@ -1,12 +1,13 @@
 // All that Codex has stored, for history.
 import { basename, join } from 'node:path';
-import { type Archive, countOf, type Fact, promptListWith, type Source } from '../archive.js';
-import { fieldsOf } from '../fields.js';
+import { type Archive, countOf, type Fact, promptListWith, type Source, type Walk } from '../archive.js';
+import { type Fields, fieldsOf } from '../fields.js';
 import { listDir } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry } from '../tool.js';
 import { deleteThread, findRewinds, madeAt } from './home.js';
 import { entriesOf, learn, type Row, rowOf, stringOf, type TurnFacts, textOf } from './rows.js';
+import { openTranscript } from './transcript.js';
 
 const ID_IN_NAME = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=[_.])/;
 /** What the tool itself says in the user's role. */
@@ -79,6 +80,19 @@ function factsOf(fields: Record<string, unknown>, state: State): Fact[] {
   return fields.ordinal === undefined ? olderEntries(row, state) : entriesOf(row, state);
 }
 
+/** Each renaming adds a row. */
+function titlesIn(configDir: string, walk: Walk): Map<unknown, string | undefined> {
+  const titles = new Map<unknown, string | undefined>();
+  const [path] = walk.list(configDir, /^session_index\.jsonl$/).filter((candidate) => walk.file(candidate));
+  for (let from = 0; path; ) {
+    const page = walk.attempt(path, () => readJsonl(path, from, { factsOf: (row: Fields) => [row] }));
+    for (const { id, thread_name } of page?.facts ?? []) titles.set(id, stringOf(thread_name));
+    if (!page?.more) break;
+    from = page.cursor.position;
+  }
+  return titles;
+}
+
 export const archive: Archive = {
   envFor: (configDir) => ({ CODEX_HOME: configDir }),
 
@@ -92,22 +106,28 @@ export const archive: Archive = {
       const first = threads.get(conversationId);
       if (!file) continue;
       // A rewind goes on in another file. The thread is then all of them, the abandoned turns included.
-      const whole = first && {
+      const joined = first && {
         ...first,
         size: first.size + file.size,
         modifiedAt: Math.max(first.modifiedAt, file.modifiedAt),
         grows: false,
       };
-      threads.set(conversationId, whole ?? { ...file, conversationId, grows: true });
+      threads.set(conversationId, joined ?? { ...file, conversationId, grows: true });
     }
-    return [...threads.values()];
+    const titles = titlesIn(configDir, walk);
+    return [...threads.values()].map((thread) => ({ ...thread, title: titles.get(thread.conversationId) }));
   },
 
-  read({ path, conversationId: id, grows }, cursor, { buffer }) {
+  read({ path, conversationId: id, grows }, cursor, { buffer, whole }) {
+    const configDir = path.replace(/\/(archived_)?sessions\/[\d/]*[^/]+$/, '');
+    const transcript = whole ? openTranscript({ configDir }, id) : undefined;
+    if (transcript?.hasPast()) {
+      const from = cursor?.position ?? 0;
+      const { entries, next } = transcript.read(from);
+      return { facts: entries, cursor: { position: next }, skipped: 0, more: next !== from };
+    }
     const state: State = { ...fieldsOf(cursor?.state) };
-    const rewinds = grows
-      ? []
-      : findRewinds({ configDir: path.replace(/\/(archived_)?sessions\/[\d/]*[^/]+$/, '') }, id, madeAt(id));
+    const rewinds = grows ? [] : findRewinds({ configDir }, id, madeAt(id));
     const files = [path, ...rewinds.sort()];
     const file = state.file ?? 0;
     const page = readJsonl<Record<string, unknown>>(files[file] ?? path, cursor?.position ?? 0, {
@@ -129,7 +149,7 @@ export const archive: Archive = {
     if (!ID_IN_NAME.test(basename(path))) return { files: () => [path], shared };
     return {
       files: () => [join(place.configDir, 'tui-thread-reference-capabilities', id)],
-      native: () => deleteThread(place, id),
+      native: { programs: ['codex'], run: () => deleteThread(place, id) },
       shared: async () => [...(await shared()), ...databases()],
     };
   },

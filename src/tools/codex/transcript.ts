@@ -5,7 +5,7 @@ import { type Fields, fieldsOf } from '../fields.js';
 import { statOf, watchFiles } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry, Place, Transcript } from '../tool.js';
-import { findRewinds, findRollout, foldersOf, madeAt } from './home.js';
+import { findRewinds, findRollout, foldersOf, type Home, madeAt } from './home.js';
 import { entriesOf, learn, type Row, rowOf, stringOf, type TurnFacts } from './rows.js';
 
 /** A rewind shortens a transcript, and positions must grow. So each rewind starts them this much higher. */
@@ -28,7 +28,7 @@ function readRows({ path, bytes }: Part, from: number): { rows: Row[]; next: num
 const whole = (path: string): Part => ({ path, bytes: Number.POSITIVE_INFINITY });
 
 /** After a fork or a rewind, a file holds only its own turns, and its first row says where the rest is. Undefined until that row is whole. */
-function pastOf(place: Place, path: string, seen: string[] = []): Part[] | undefined {
+function pastOf(place: Home, path: string, seen: string[] = []): Part[] | undefined {
   const { rows, next } = readRows(whole(path), 0);
   if (!next) return undefined;
   const { thread_id, end_byte_offset: bytes } = fieldsOf(rows[0]?.payload.history_base);
@@ -37,7 +37,7 @@ function pastOf(place: Place, path: string, seen: string[] = []): Part[] | undef
   return [...(pastOf(place, base, [...seen, base]) ?? []), { path: base, bytes }];
 }
 
-export function openTranscript(place: Place, id: string): Transcript & { path(): string | undefined } {
+export function openTranscript(place: Home, id: string): Transcript & { path(): string | undefined; hasPast(): boolean } {
   let found: { path: string; past: Part[]; start: number } | undefined;
   let searchedTo = madeAt(id);
   const rewinds = new Set<string>();
@@ -65,6 +65,7 @@ export function openTranscript(place: Place, id: string): Transcript & { path():
 
   return {
     path: () => locate()?.path,
+    hasPast: () => Boolean(locate()?.past.length || rewinds.size),
     exists: () => locate() !== undefined,
     end() {
       const file = locate();

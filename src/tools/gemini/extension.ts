@@ -9,7 +9,7 @@ import { HOOK_EVENTS, HOOK_SCRIPT } from './hooks.js';
 
 const NAME = 'signalbox';
 /** Variables with the tool's own prefix are the only ones that it never hides from a hook. */
-const DIR = 'GEMINI_CLI_SIGNALBOX_DIR';
+export const DIR = 'GEMINI_CLI_SIGNALBOX_DIR';
 const ROLE = 'GEMINI_CLI_SIGNALBOX_ROLE';
 
 const MANIFEST = {

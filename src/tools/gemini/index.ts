@@ -1,11 +1,12 @@
 // Gemini CLI. docs/tools/gemini.md lists the behaviour that this folder relies on.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { heldByFlag } from '../processes.js';
 import type { Launch, Tool } from '../tool.js';
 import { archive } from './archive.js';
 import { filesOf } from './chats.js';
 import { GeminiDriver } from './driver.js';
-import { installExtension } from './extension.js';
+import { DIR, installExtension } from './extension.js';
 import { prepareResume } from './resume.js';
 import { openTranscript } from './transcript.js';
 import { normalise } from './typing.js';
@@ -39,5 +40,11 @@ export const gemini: Tool = {
   },
 
   connect: (launch, seat) => new GeminiDriver(launch, seat),
-  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies', archive },
+  conversations: {
+    open: openTranscript,
+    ...heldByFlag(/^gemini(\.js)?$/, ['-r', '--resume', '--session-id'], DIR),
+    normalise,
+    fork: 'copies',
+    archive,
+  },
 };

@@ -80,7 +80,7 @@ test('no damaged line throws, or loses its neighbours', () => {
       expect([entries.at(0), entries.at(-1)]).toMatchObject([{ text: 'before' }, { text: 'after' }]);
       expect(transcript.exists()).toBe(true);
       const [source] = sourcesOf(archive, launch, ID);
-      expect(archive.read(source, undefined, { withOutput: true }).facts).toEqual(expect.arrayContaining(entries));
+      expect(archive.read(source, undefined, { whole: true }).facts).toEqual(expect.arrayContaining(entries));
     }),
     { numRuns: 300 },
   );
@@ -131,10 +131,10 @@ test('history reads a message once though its versions fall on two pages, and li
   chat('a', ID, '2026-01-02');
   const [source, ...others] = sourcesOf(archive, launch, ID);
   expect([source.path, others]).toEqual([path, []]);
-  const first = archive.read(source, undefined, { withOutput: true });
+  const first = archive.read(source, undefined, { whole: true });
   expect(first.facts.at(-1)).toMatchObject({ kind: 'usage', input: 70, cacheRead: 30, output: 25 });
   appendFileSync(path, linesOf([model('m', 'Looking', call('scheduled'))]));
-  expect(archive.read(source, first.cursor, { withOutput: true }).facts).toMatchObject([{ kind: 'call' }]);
+  expect(archive.read(source, first.cursor, { whole: true }).facts).toMatchObject([{ kind: 'call' }]);
 });
 
 test('deleting takes what belongs to the conversation, and not another whose id starts alike', async () => {

@@ -1,10 +1,14 @@
-// All that OpenCode has stored, for history: its database, and the tree of JSON files that came before that.
-import { basename, dirname, join } from 'node:path';
-import { type Archive, countOf, type Fact, type Page, type Source, type Walk } from '../archive.js';
-import { listDir, parseObject, readText, statOf } from '../files.js';
+// All that OpenCode has stored, for history: its databases, and the tree of JSON files that came before that.
+import { dirname, join } from 'node:path';
+import type { Archive, Page, Source, Walk } from '../archive.js';
+import { listDir, parseObject, readText, realFolder, statOf } from '../files.js';
+import type { Env } from '../tool.js';
 import { createWalk } from '../walk.js';
-import { query } from './database.js';
-import { deleteNatively, entriesOf } from './transcript.js';
+import { DATABASE, databaseOf, dataDirOf, hasConversation, query } from './database.js';
+import { aboutOf, PAGE_MESSAGES, usageOf } from './facts.js';
+import { conversationsIn, deleteNatively, PROGRAMS } from './generations.js';
+import { readSecond } from './second.js';
+import { entriesOf } from './transcript.js';
 
 interface Info {
   id?: string;
@@ -14,7 +18,7 @@ interface Info {
   role?: string;
   modelID?: string;
   time?: { created?: number; completed?: number; start?: number; end?: number };
-  tokens?: { input?: number; output?: number; reasoning?: number; cache?: { read?: number; write?: number } };
+  tokens?: unknown;
 }
 
 /** A message and its parts, as JSON. `aside` is set for a subagent's. */
@@ -24,7 +28,8 @@ interface Stored {
   aside?: unknown;
 }
 
-const PAGE_MESSAGES = 100;
+const DATABASES = /\.db$/;
+const isFile = (path: string) => statOf(path)?.isFile();
 const isTree = ({ path }: Source) => path.endsWith('.json');
 const storageOf = ({ path }: Source) => dirname(dirname(dirname(path)));
 const isName = (id: unknown): id is string => typeof id === 'string' && /^\w+$/.test(id);
@@ -33,22 +38,9 @@ const filesIn = (dir: string) =>
     .sort()
     .map((name) => readText(join(dir, name)) ?? '');
 
-/** A fork's copy of a message has another id, and the same times. */
-function usageOf({ time, modelID = 'unknown', tokens }: Info): Fact[] {
-  if (!tokens) return [];
-  const counts = {
-    ...{ input: countOf(tokens.input), output: countOf(tokens.output) + countOf(tokens.reasoning) },
-    ...{ cacheRead: countOf(tokens.cache?.read), cacheWrite: countOf(tokens.cache?.write) },
-  };
-  return [
-    { kind: 'usage', at: Number(time?.created) || 0, id: JSON.stringify([time, modelID, counts]), model: modelID, ...counts },
-  ];
-}
-
 function pageOf(session: Info | undefined, stored: Stored[], from: number): Page {
-  const title = session?.title?.startsWith('New session - ') ? undefined : session?.title;
   const page: Page = {
-    facts: [{ kind: 'about', cwd: session?.directory, title }],
+    facts: [aboutOf(session)],
     skipped: 0,
     cursor: { position: from + stored.length },
   };
@@ -62,12 +54,12 @@ function pageOf(session: Info | undefined, stored: Stored[], from: number): Page
     }));
     for (const event of aside ? [] : [...events, { info }])
       page.facts.push(...entriesOf({ data: JSON.stringify(event), message, previous: null }));
-    page.facts.push(...usageOf(info ?? {}));
+    page.facts.push(...usageOf(info?.time, info?.modelID, info?.tokens));
   }
   return { ...page, more: stored.length === PAGE_MESSAGES };
 }
 
-function readDatabase({ path, conversationId: id }: Source, from: number): Page {
+function readFirst({ path, conversationId: id }: Source, from: number): Page {
   const sql = `WITH RECURSIVE family (id) AS (SELECT ?1 UNION SELECT s.id FROM session s JOIN family ON s.parent_id = family.id)
     SELECT data AS message, session_id != ?1 AS aside,
       (SELECT json_group_array(data) FROM (SELECT data FROM part WHERE message_id = m.id ORDER BY id)) AS parts
@@ -99,14 +91,8 @@ function readTree(source: Source, from: number): Page {
   return pageOf(session, stored, from);
 }
 
-/** Rows are edited in place, so the file's time says nothing. A conversation's own times and its count of messages do. */
-function databaseSources(path: string, walk: Walk): Source[] {
-  const sql = `SELECT id AS conversationId, time_created AS bornAt, (SELECT count(*) FROM message WHERE session_id = s.id) AS size,
-      max(time_updated, coalesce((SELECT time_updated FROM message WHERE session_id = s.id ORDER BY time_created DESC LIMIT 1), 0),
-        coalesce((SELECT time_updated FROM part WHERE session_id = s.id ORDER BY rowid DESC LIMIT 1), 0)) AS modifiedAt
-    FROM session s WHERE parent_id IS NULL`;
-  return (walk.attempt(path, () => query<Source>(path, sql)) ?? []).map((row) => ({ ...row, path, grows: false }));
-}
+const databaseSources = (path: string, walk: Walk): Source[] =>
+  (walk.attempt(path, () => conversationsIn(path)) ?? []).map((row) => ({ ...row, path, grows: false }));
 
 function treeSources(storage: string, walk: Walk): Source[] {
   const paths = walk.list(join(storage, 'session'), /^[^.]+$/).flatMap((project) => walk.list(project, /\.json$/));
@@ -139,28 +125,41 @@ function treeFiles(storage: string, id: string, seen: string[] = []): string[] {
 }
 
 export const archive: Archive = {
-  envFor: (configDir) => ({ XDG_DATA_HOME: dirname(configDir) }),
+  envFor: (root): Env => (isFile(root) ? { OPENCODE_DB: root } : { XDG_DATA_HOME: dirname(root), OPENCODE_DB: DATABASE }),
 
-  list(configDir, walk) {
-    const current = walk.list(configDir, /\.db$/).flatMap((path) => databaseSources(path, walk));
-    const moved = new Set(current.map(({ conversationId }) => conversationId));
-    return [
-      ...current,
-      ...treeSources(join(configDir, 'storage'), walk).filter(({ conversationId }) => !moved.has(conversationId)),
-    ];
+  fileIn(env) {
+    const configDir = dataDirOf(env);
+    const path = databaseOf({ configDir, env: () => env });
+    return DATABASES.test(path) && realFolder(dirname(path)) === realFolder(configDir) ? undefined : path;
   },
 
-  read: (source, cursor) => (isTree(source) ? readTree : readDatabase)(source, cursor?.position ?? 0),
+  list(root, walk) {
+    const databases = isFile(root) ? walk.list(dirname(root), /./).filter((path) => path === root) : walk.list(root, DATABASES);
+    const current = databases.flatMap((path) => databaseSources(path, walk));
+    const moved = new Set(current.map(({ conversationId }) => conversationId));
+    return [...current, ...treeSources(join(root, 'storage'), walk).filter(({ conversationId }) => !moved.has(conversationId))];
+  },
+
+  read(source, cursor) {
+    const from = cursor?.position ?? 0;
+    if (isTree(source)) return readTree(source, from);
+    const state = cursor?.state ?? conversationsIn(source.path, source.conversationId)[0]?.generation;
+    const page = (state === 2 ? readSecond : readFirst)(source, from);
+    return { ...page, cursor: { ...page.cursor, state } };
+  },
 
   belongings(source, place) {
     const { path, conversationId: id } = source;
     const files = () => treeFiles(join(place.configDir, 'storage'), id);
     if (isTree(source)) return { files: () => [...files(), path], shared: async () => [] };
-    const env = () => ({ ...place.env(), OPENCODE_DB: basename(path) });
+    const why = () =>
+      hasConversation(path, id)
+        ? 'it keeps the rows that OpenCode 2.x copied, which only 1.x deletes'
+        : 'the tool does not overwrite deleted rows, and it also keeps a list of typed prompts';
     return {
       files,
-      native: () => deleteNatively({ ...place, env }, id),
-      shared: async () => [{ path, why: 'the tool does not overwrite deleted rows, and it also keeps a list of typed prompts' }],
+      native: { programs: PROGRAMS, run: () => deleteNatively(place, path, id) },
+      shared: async () => [{ path, why: why() }],
     };
   },
 };

@@ -1,14 +1,17 @@
 // Read-only queries of the one database that every OpenCode process of a user shares.
-import { resolve } from 'node:path';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { statOf } from '../files.js';
-import type { Place } from '../tool.js';
+import type { Env, Place } from '../tool.js';
 
 /** Readers of a write-ahead log wait only while a writer opens or closes it. */
 const BUSY_MS = 200;
 const SQLITE_ERROR = 1;
 
-export const databaseOf = ({ configDir, env }: Place) => resolve(configDir, env().OPENCODE_DB || 'opencode.db');
+export const DATABASE = 'opencode.db';
+export const dataDirOf = (env: Env) => join(env.XDG_DATA_HOME || join(env.HOME || homedir(), '.local/share'), 'opencode');
+export const databaseOf = ({ configDir, env }: Omit<Place, 'cwd'>) => resolve(configDir, env().OPENCODE_DB || DATABASE);
 
 /**
  * No rows if the file or its tables are not there. Any other failure is thrown, so that a busy database is not taken for a

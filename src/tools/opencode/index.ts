@@ -3,13 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { SignalboxError } from '../../protocol/errors.js';
 import { parseObject } from '../files.js';
+import { heldByFlag } from '../processes.js';
 import type { Env, Launch, Tool } from '../tool.js';
 import { HOST, USER } from './api.js';
 import { archive } from './archive.js';
+import { dataDirOf } from './database.js';
 import { OpenCodeDriver } from './driver.js';
 import { saveNote } from './notes.js';
 import { openTranscript } from './transcript.js';
@@ -53,7 +54,7 @@ export const opencode: Tool = {
   takes: ['model', 'role'],
   resumesWith: ['model', 'role'],
   lacks: {},
-  configDir: (env) => join(env.XDG_DATA_HOME || join(env.HOME || homedir(), '.local/share'), 'opencode'),
+  configDir: dataDirOf,
 
   async plan(launch, { model, role, args }) {
     const { dir, executable, opening } = launch;
@@ -76,5 +77,11 @@ export const opencode: Tool = {
   },
 
   connect: (launch, seat) => new OpenCodeDriver(launch, seat),
-  conversations: { open: openTranscript, holders: () => [], normalise, fork: 'copies', archive },
+  conversations: {
+    open: openTranscript,
+    ...heldByFlag(/^\.?opencode2?(\.exe)?$/, ['-s', '--session'], 'OPENCODE_SERVER_USERNAME'),
+    normalise,
+    fork: 'copies',
+    archive,
+  },
 };

@@ -1,13 +1,11 @@
 // A conversation as the database's log of its events, which only grows, while its messages are rewritten in place.
-import { execFile } from 'node:child_process';
 import { basename, dirname } from 'node:path';
-import { isDeepStrictEqual, promisify } from 'node:util';
-import { SignalboxError } from '../../protocol/errors.js';
-import { findExecutable } from '../../terminal/executable.js';
+import { isDeepStrictEqual } from 'node:util';
 import { textOf } from '../fields.js';
 import { parseObject, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { databaseOf, hasConversation, query } from './database.js';
+import { describeCall } from './facts.js';
 
 interface Message {
   role?: string;
@@ -46,7 +44,6 @@ export interface Row {
 
 /** One read blocks the daemon for a few milliseconds. */
 const READ_ROWS = 200;
-const DELETE_DEADLINE_MS = 60_000;
 const ROWS = `
   SELECT e.seq, e.data, m.data AS message,
     CASE WHEN json_valid(m.data) THEN CASE WHEN m.data ->> 'role' = 'user' THEN (
@@ -84,10 +81,8 @@ function outputEntries({ type, text, time, tool, state }: Part, message: Message
   if (type === 'text' && time?.end && textOf(text).trim() && message.summary !== true)
     return [{ at: timeOf(time.end), kind: 'reply', text: textOf(text), model }];
   if (type !== 'tool' || !state?.time?.end || state.time.compacted) return [];
-  const { command, filePath, url, pattern, description } = state.input ?? {};
-  const subject = textOf(command ?? filePath ?? url ?? pattern ?? description) || JSON.stringify(state.input ?? {});
   return [
-    { at: timeOf(state.time.start), kind: 'call', text: `${textOf(tool)}: ${subject}`, model },
+    { at: timeOf(state.time.start), kind: 'call', text: describeCall(tool, state.input ?? {}), model },
     { at: timeOf(state.time.end), kind: 'result', text: textOf(state.output ?? state.error) },
   ];
 }
@@ -100,18 +95,6 @@ export function entriesOf(row: Row): Entry[] {
   return message.role === 'user'
     ? promptEntries(part, message, parseObject<Message>(row.previous ?? undefined))
     : outputEntries(part, message);
-}
-
-export async function deleteNatively(place: Place, id: string): Promise<void> {
-  const env = place.env();
-  const executable = findExecutable('opencode', env.PATH) ?? 'opencode';
-  const options = { env, cwd: statOf(place.cwd) ? place.cwd : place.configDir, timeout: DELETE_DEADLINE_MS };
-  const running = promisify(execFile)(executable, ['session', 'delete', id], options);
-  running.child.stdin?.end();
-  await running.catch(() => undefined);
-  if (!hasConversation(databaseOf(place), id)) return;
-  const hint = `Try \`opencode session delete ${id}\` by hand.`;
-  throw new SignalboxError('not-confirmed', `OpenCode did not delete the conversation ${id}.`, hint);
 }
 
 export function openTranscript(place: Place, id: string): Transcript {
