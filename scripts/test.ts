@@ -9,11 +9,13 @@ import { offline } from '../sandbox/network.js';
 import { SYSTEM_PROGRAMS, systemProgram } from '../sandbox/system.js';
 import { parseObject, readText } from '../src/tools/files.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
+import { installOpenCode2 } from '../test/support/opencode2.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'signalbox-test-'));
 const filters = process.argv.slice(2).filter((arg) => arg !== '--latest');
 if (process.argv.includes('--latest')) process.env.SIGNALBOX_LATEST_TOOLS = join(dir, 'tools');
 for (const tool of Object.keys(SCRIPTING)) installTool(tool);
+installOpenCode2();
 for (const name of Object.keys(SYSTEM_PROGRAMS)) systemProgram(name as keyof typeof SYSTEM_PROGRAMS);
 
 const report = join(dir, 'report.json');

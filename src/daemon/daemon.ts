@@ -25,6 +25,7 @@ import { forgetScreens, useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { readText } from '../tools/files.js';
+import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
@@ -126,7 +127,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
           env,
           ...[...agents.values()].flatMap((agent) => (agent.env ? [{ ...env, ...agent.env }] : [])),
         ],
-        roots: [...named, ...sessions.all().map(({ tool, place }) => ({ tool: tool.name, dir: place.configDir }))],
+        roots: [
+          ...named,
+          ...sessions.all().flatMap((session) => storesOf(session).map((dir) => ({ tool: session.tool.name, dir }))),
+        ],
       };
     },
     prices: () => config.current.config.prices,

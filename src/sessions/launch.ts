@@ -60,6 +60,7 @@ export function otherHolder(session: Session, id: string, sessions: Session[]): 
   const rival = sessions.find((other) => other !== session && sameStore(other) && other.isLive() && opens(other));
   if (rival) return rival.address;
   const pids = session.tool.conversations?.holders(session.place, id) ?? [];
+  if (session.tool.conversations?.holdersOmitSessions) return pids[0] ? `process ${pids[0]}` : undefined;
   // A tool may go on holding a conversation that its pane has left.
   const own = session.driver && (session.conversationId === id || pids.includes(session.pane?.identity.pid ?? 0)) ? 1 : 0;
   return pids.length > own ? `process ${pids.find((pid) => pid !== session.pane?.identity.pid)}` : undefined;

@@ -4,7 +4,7 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Deletion, Erasure, Message } from '../protocol/types.js';
 import { erase, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
-import { archiveOf, realFolder } from '../tools/index.js';
+import { archiveOf, storesOf } from '../tools/index.js';
 import { messageOf } from '../tools/messages.js';
 import type { Env } from '../tools/tool.js';
 import { otherHolder } from './launch.js';
@@ -63,7 +63,7 @@ export function useOf(
     (session) =>
       session.conversationId === id || pendingFork(session.record.lineage) === id || session.record.launch?.opening.id === id,
   );
-  const here = involved.filter((session) => session.tool.name === tool && realFolder(session.place.configDir) === dir);
+  const here = involved.filter((session) => session.tool.name === tool && storesOf(session).includes(dir));
   const inIt = here.filter((session) => (session.conversationId ?? session.record.launch?.opening.id) === id);
   const [live, fork] = [
     inIt.find((session) => session.isLive()),
