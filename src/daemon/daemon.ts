@@ -26,6 +26,7 @@ import { resolveFolder } from '../sessions/settings.js';
 import { forgetScreens, useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
+import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
@@ -103,7 +104,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
           env,
           ...[...agents.values()].flatMap((agent) => (agent.env ? [{ ...env, ...agent.env }] : [])),
         ],
-        roots: [...named, ...sessions.all().map(({ tool, place }) => ({ tool: tool.name, dir: place.configDir }))],
+        roots: [
+          ...named,
+          ...sessions.all().flatMap((session) => storesOf(session).map((dir) => ({ tool: session.tool.name, dir }))),
+        ],
       };
     },
     prices: () => config.current.config.prices,

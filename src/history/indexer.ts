@@ -1,14 +1,14 @@
 // Keeps the catalog up with the tools' stores, in short steps and batches, so that it can be killed at any moment.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { closeSync, type FSWatcher, openSync, readSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../protocol/errors.js';
 import type { IndexStatus } from '../protocol/types.js';
 import type { Source } from '../tools/archive.js';
 import { archiveOf } from '../tools/index.js';
-import { PAGE_BYTES } from '../tools/jsonl.js';
+import { CHUNK_BYTES } from '../tools/jsonl.js';
 import { createWalk } from '../tools/walk.js';
-import type { Catalog, Indexed } from './catalog.js';
+import { type Catalog, type Indexed, textOrNull } from './catalog.js';
 
 export interface Root {
   tool: string;
@@ -18,7 +18,7 @@ export interface Root {
 
 /** A query waits for one step at most. */
 const STEP_MS = 50;
-/** The most work that a kill can lose. Each commit rewrites much of the table of calls. */
+/** The most work that a kill can lose. Each commit makes a segment of the word index, and every search reads them all. */
 const BATCH_MS = 2500;
 /** While files keep changing, they are listed no more often than this. */
 const SCAN_EVERY_MS = 1000;
@@ -29,19 +29,23 @@ const MAX_REPORTED_PATHS = 100;
 function witnessOf(path: string, position: number): string {
   const file = openSync(path, 'r');
   try {
-    const hash = createHash('sha1');
-    const bytes = Buffer.alloc(Math.min(WITNESS_BYTES, position));
-    for (const from of [0, position - bytes.length]) hash.update(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)));
-    return hash.digest('base64').slice(0, 12);
+    const length = Math.min(WITNESS_BYTES, position);
+    const bytes = Buffer.allocUnsafe(2 * length).fill(0);
+    readSync(file, bytes, 0, length, 0);
+    readSync(file, bytes, length, length, position - length);
+    return hash('sha1', bytes, 'base64').slice(0, 12);
   } finally {
     closeSync(file);
   }
 }
 
+const isSameFile = (known: Pick<Indexed, 'size' | 'modifiedAt'>, source: Source) =>
+  known.size === source.size && known.modifiedAt === source.modifiedAt;
+
 type Job = { root: Root; source: Source; indexed?: Indexed; unread: number };
 
 export class Indexer {
-  private readonly buffer = Buffer.allocUnsafe(PAGE_BYTES);
+  private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   private roots = '';
   private scannedAt = 0;
   private changed = true;
@@ -101,10 +105,10 @@ export class Indexer {
     this.catalog.commit();
     [this.roots, this.changed, this.problems, this.counts] = [JSON.stringify(roots), false, new Map(), undefined];
     const walk = createWalk({ folder: (dir) => this.watch(dir), problem: (path, error) => this.note(path, error) });
-    type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt'>;
+    type Known = Pick<Indexed, 'id' | 'path' | 'conversationId' | 'size' | 'modifiedAt' | 'title'>;
     const keyOf = ({ path, conversationId }: Known | Source) => `${path}\0${conversationId}`;
     const unseen = new Map(
-      store.all<Known>('SELECT id, path, conversationId, size, modifiedAt FROM sources').map((row) => [keyOf(row), row]),
+      store.all<Known>('SELECT id, path, conversationId, size, modifiedAt, title FROM sources').map((row) => [keyOf(row), row]),
     );
     [this.jobs, this.bytes] = [[], { total: 0, unread: 0 }];
     for (const root of roots) {
@@ -112,7 +116,7 @@ export class Indexer {
         const known = unseen.get(keyOf(source));
         unseen.delete(keyOf(source));
         this.bytes.total += source.size;
-        if (known?.size === source.size && known.modifiedAt === source.modifiedAt) continue;
+        if (known && isSameFile(known, source) && (textOrNull(source.title) ?? known.title) === known.title) continue;
         this.jobs.push({ root, source, unread: source.size });
         this.bytes.unread += source.size;
       }
@@ -128,7 +132,6 @@ export class Indexer {
     this.catalog.begin();
     const orphaned = this.catalog.remove(vanished);
     this.catalog.commit();
-    store.checkpoint();
     if (orphaned) this.scan(roots);
   }
 
@@ -150,7 +153,6 @@ export class Indexer {
       else job.unread = left;
     }
     if (!this.busy || batchMs > BATCH_MS) catalog.commit();
-    if (!this.busy) catalog.store.checkpoint();
   }
 
   /** Finds the source's row, and starts it afresh unless the source has only grown. Returns whether others are now stale. */
@@ -160,7 +162,7 @@ export class Indexer {
     job.indexed = entry();
     const cursor = this.catalog.cursorOf(job.indexed);
     if (!cursor) return false;
-    const grown = source.grows && source.size !== job.indexed.size;
+    const grown = source.grows && (source.size !== job.indexed.size || isSameFile(job.indexed, source));
     if (grown && this.attempt(source, () => witnessOf(source.path, cursor.position)) === job.indexed.witness) return false;
     const orphaned = this.catalog.remove([job.indexed.id]);
     job.indexed = entry();
@@ -180,7 +182,7 @@ export class Indexer {
   private readPage({ root, source, indexed }: Job): number | undefined {
     if (!indexed) return undefined;
     const read = this.attempt(source, () => {
-      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { withOutput: false, buffer: this.buffer });
+      const page = archiveOf(root.tool).read(source, this.catalog.cursorOf(indexed), { whole: false, buffer: this.buffer });
       return { page, witness: source.grows ? witnessOf(source.path, page.cursor.position) : null };
     });
     if (!read) return undefined;

@@ -20,7 +20,7 @@ function readMessages({ tool, path, conversationId, size, modifiedAt, grows }: I
   const source = { path, conversationId, size, modifiedAt, bornAt: 0, grows: Boolean(grows) };
   const messages: Message[] = [];
   for (let [cursor, units] = [from, 0]; ; ) {
-    const page = archiveOf(tool).read(source, cursor, { withOutput: true });
+    const page = archiveOf(tool).read(source, cursor, { whole: true });
     for (const message of page.facts.filter(isEntry).flatMap((entry) => messageOf(conversationId, entry))) {
       messages.push(message);
       units += message.text.length;
@@ -125,8 +125,10 @@ export class Service {
     return this.guarded(() => ({ result: operation(...args), index: indexer.status }));
   }
 
-  /** An index that turns out to be damaged has been deleted by then, and is made again. */
+  /** An index that turns out to be damaged has been deleted by then. It is made again, as is one that was deleted in use. */
   serve(request: Request): Promise<{ result: unknown; index: IndexStatus }> {
-    return this.attempt(request).catch((error) => (isDamage(error) ? this.attempt(request) : Promise.reject(error)));
+    return this.attempt(request).catch((error) =>
+      isDamage(error) || !existsSync(this.path) ? this.attempt(request) : Promise.reject(error),
+    );
   }
 }
