@@ -36,6 +36,8 @@ const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
 const notices = [...bundled].sort().map((dir) => {
   const licence = readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
-  return `## ${dir.replace(/^.*node_modules\//, '')}\n\n${readFileSync(`${dir}/${licence}`, 'utf8').trim()}\n`;
+  const { license, author } = JSON.parse(readFileSync(`${dir}/package.json`, 'utf8'));
+  const text = licence ? readFileSync(`${dir}/${licence}`, 'utf8').trim() : `${license} licence, by ${author.name ?? author}.`;
+  return `## ${dir.replace(/^.*node_modules\//, '')}\n\n${text}\n`;
 });
 writeFileSync('dist/NOTICES.md', `# Software bundled into this folder\n\n${notices.join('\n')}`);

@@ -20,6 +20,7 @@ const EXIT_ON_CTRL_C = 130;
 const PARENTS: Record<string, string> = {
   agent: 'List the agents',
   history: 'Find, read, resume and delete any stored conversation',
+  notify: 'Try the notifications',
   daemon: 'Start, stop or check the daemon',
 };
 

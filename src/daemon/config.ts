@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
+import { notifySchema } from '../automation/notifications/configured.js';
 import { SignalboxError } from '../protocol/errors.js';
 import { MAIN_AGENT, parseAgentId } from '../protocol/keys.js';
 import { launchFlags } from '../protocol/methods.js';
@@ -41,6 +42,7 @@ const configSchema = z.strictObject({
     .superRefine((folders, context) => {
       for (const tool of Object.keys(folders)) acceptedBy(archiveOf, [tool])(tool, context);
     }),
+  notify: z.record(z.string(), notifySchema).default({}),
   prices: z
     .record(
       z.string(),

@@ -29,11 +29,12 @@ import type { Env } from '../tools/tool.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
+import { NOTIFICATIONS_SCHEMA, startNotifications } from './notifications.js';
 import { permitter } from './permissions.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, NOTIFICATIONS_SCHEMA];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -156,7 +157,9 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const stop = () => stopping.abort();
   const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
+  const notifications = startNotifications({ ...parts, store, config, env, ask, log, onError });
   const handlers = {
+    ...notifications.handlers,
     ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }),
     ...terminalHandlers({ ...parts, onError }),
   };
@@ -187,6 +190,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
     closeUnix();
     http.close();
+    await notifications.close();
     parts.history.close();
     parts.delivery.close();
     parts.sessions.close();

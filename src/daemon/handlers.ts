@@ -6,6 +6,7 @@ import type { History } from '../history/history.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
 import type { hostMethods } from '../protocol/methods/hosts.js';
+import type { pushMethods } from '../protocol/methods/push.js';
 import type { terminalMethods } from '../protocol/methods/terminal.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
@@ -45,7 +46,7 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof typeof terminalMethods> {
+}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof typeof terminalMethods | keyof typeof pushMethods> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);

@@ -5,6 +5,7 @@ import { daemonMethods } from './methods/daemon.js';
 import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
+import { pushMethods } from './methods/push.js';
 import { sessionMethods } from './methods/sessions.js';
 import { terminalMethods } from './methods/terminal.js';
 
@@ -19,6 +20,7 @@ export const methods = {
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,
+  ...pushMethods,
 };
 
 export type Method = keyof typeof methods;

@@ -4,6 +4,7 @@ export type { Dialog, DialogOption, Question } from './methods/dialog.js';
 export type { Change, Event, Snapshot } from './methods/events.js';
 export type { Erasure, HistoryPage, HistoryRow, IndexStatus, Message, Spend, Tokens, Usage } from './methods/history.js';
 export type { Device, Host, Invitation, LinkKind } from './methods/hosts.js';
+export type { Notice } from './methods/push.js';
 export type {
   Doubt,
   LastSend,

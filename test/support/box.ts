@@ -94,7 +94,7 @@ export async function openBox(tools = ['claude']) {
       const socket = join(sandbox.root, `outer-${cleanups.length}`);
       const outer = (...command) =>
         spawnSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...command], { env: sandbox.env, encoding: 'utf8' }).stdout;
-      const line = `signalbox ${args.map(shellWord).join(' ')}; echo "exit $?"; exec cat`;
+      const line = `trap : INT; signalbox ${args.map(shellWord).join(' ')}; echo "exit $?"; exec cat`;
       outer('new-session', '-d', '-x', size[0], '-y', size[1], '-c', sandbox.project, '/bin/sh', '-c', line);
       cleanups.push(() => outer('kill-server'));
       const text = (...flags) => outer('capture-pane', '-p', '-J', ...flags);

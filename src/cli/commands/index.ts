@@ -5,6 +5,7 @@ import { cancel } from './cancel.js';
 import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
 import { doctor } from './doctor.js';
+import { events } from './events.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
 import { historyLs, historySearch } from './history/find.js';
@@ -18,6 +19,7 @@ import { label } from './label.js';
 import { log } from './log.js';
 import { ls } from './ls.js';
 import { create } from './new.js';
+import { notifyTest } from './notify.js';
 import { peek } from './peek.js';
 import { receipt } from './receipt.js';
 import { receipts } from './receipts.js';
@@ -37,6 +39,7 @@ import { wait } from './wait.js';
 export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  Notifications: [events, notifyTest],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };
