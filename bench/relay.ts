@@ -5,7 +5,8 @@ import { WebSocketServer } from 'ws';
 import { lineSplitter } from '../src/protocol/lines.js';
 
 const [tmux = '', socket = '', session = ''] = process.argv.slice(2);
-const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }, () => console.log((server.address() as AddressInfo).port));
+const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+server.on('listening', () => console.log((server.address() as AddressInfo).port));
 server.once('connection', (viewer) => {
   const control = spawn(tmux, ['-S', socket, '-C', 'new-session', '-s', session, '/bin/bash', '--norc']);
   control.stdout.on(
