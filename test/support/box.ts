@@ -100,6 +100,7 @@ export async function openBox(tools = ['claude']) {
       const text = (...flags) => outer('capture-pane', '-p', '-J', ...flags);
       return {
         text,
+        outer,
         press: (...keys) => outer('send-keys', ...keys),
         shows: (part) => expect.poll(() => text()).toContain(part),
       };
