@@ -2,8 +2,10 @@ import { createDecipheriv, createECDH, createPublicKey, hkdfSync, randomBytes, v
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { connect } from '../src/client/node.js';
 import { readText } from '../src/tools/files.js';
 import { openBox, withSession } from './support/box.js';
+import { addHost } from './support/hosts.js';
 import { openReceiver } from './support/receiver.js';
 
 async function withWebhook(tool, answer?) {
@@ -178,6 +180,43 @@ test('a push is encrypted for its browser and signed with a lasting key, until t
 
   expect(await box.ok('notify', 'test')).toHaveLength(1);
   expect(['/gone', '/unknown', '/left'].map((path) => service.at(path).length)).toEqual([1, 1, 0]);
+});
+
+test("a device's subscriptions go when it is revoked, and no other's", async () => {
+  const box = await openBox([]);
+  const service = await openReceiver(box);
+  const { url } = await box.ok('daemon', 'start');
+  for (const name of ['lost', 'kept']) {
+    const { link } = await box.client().call('devices.pair', { via: 'loopback' });
+    const code = new URLSearchParams(new URL(link).hash.slice(1)).get('pair');
+    const paired = await fetch(`${url}/pair`, { method: 'POST', body: JSON.stringify({ code, name }) });
+    const client = await connect({ url, token: (await paired.json()).token });
+    await client.call('push.subscribe', browserAt(`${service.url}/${name}`).subscription);
+    client.close();
+  }
+  await box.ok('device', 'rm', 'lost');
+  await box.ok('notify', 'test');
+  expect(['/lost', '/kept'].map((path) => service.at(path).length)).toEqual([0, 1]);
+});
+
+test("another host's sessions are told once, with their page, and a lost link is no death", async () => {
+  const box = await openBox([]);
+  const receiver = await openReceiver(box);
+  box.configure(`publicUrl = "https://box.example/sb/"\nnotify.hook.url = "${receiver.url}/"`);
+  const build = await addHost(box, 'build');
+  await box.ok('run', '--key', 'a@build', '--tool', 'shell', 'echo far');
+  await receiver.hears('a@build finished');
+  expect(receiver.notices()).toMatchObject([{ text: 'far', url: 'https://box.example/sb/#/session/agent%3Amain%3Aa%40build' }]);
+
+  await build.killDaemon();
+  await expect.poll(async () => (await box.ok('host', 'ls'))[0].state).not.toBe('connected');
+  await build.ok('daemon', 'start');
+  await expect.poll(async () => (await box.ok('host', 'ls'))[0].state).toBe('connected');
+  await box.ok('daemon', 'stop');
+  process.kill((await build.status('a')).pid, 'SIGKILL');
+  await build.reaches('a', 'exited');
+  await box.ok('daemon', 'start');
+  await receiver.hears('a@build finished', 'a@build exited with code 137');
 });
 
 test('events prints JSON lines for the chosen agent, a new snapshot after a gap, and ends when its reader does', async () => {

@@ -8,6 +8,7 @@ import type { HandlersOf } from '../gateway/calls.js';
 import type { Events } from '../gateway/events.js';
 import type { pushMethods } from '../protocol/methods/push.js';
 import type { Ask } from '../protocol/methods.js';
+import type { Session } from '../protocol/types.js';
 import type { Store } from '../store/store.js';
 import type { Env } from '../tools/tool.js';
 import type { LiveConfig } from './config.js';
@@ -36,7 +37,11 @@ export function startNotifications({ store, events, config, env, ask, log, onErr
     ...push.sinks(),
   ];
   const postbag = new Postbag({ store, sinks, onError, onFailure: (facts) => log('notice-failed', facts) });
-  const notifier = new Notifier({ store, postbag, ask, onError, urlOf: () => null });
+  function urlOf({ address }: Session): string | null {
+    const { publicUrl } = config.current.config;
+    return publicUrl ? new URL(`${publicUrl.replace(/\/+$/, '')}/#/session/${encodeURIComponent(address)}`).href : null;
+  }
+  const notifier = new Notifier({ store, postbag, ask, onError, urlOf });
   const unobserve = events.observe((change) => notifier.hear(change));
   postbag.pump();
 

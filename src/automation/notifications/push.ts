@@ -12,14 +12,14 @@ export const PUSH_SCHEMA = `
     p256dh TEXT NOT NULL,
     auth TEXT NOT NULL,
     -- Null for the home's own token.
-    device_id TEXT
+    device_id TEXT REFERENCES devices (id) ON DELETE CASCADE
   ) STRICT;`;
 
 /** A browser has one subscription at a time, so a device's older ones are dead. The home's own token may serve a few browsers. */
 const KEPT_FOR_EACH_DEVICE = 8;
 /** How long a push service keeps a message for a phone that is off. */
 const TTL_SECONDS = 3600;
-/** VAPID wants a contact, and Apple's service refuses one on localhost. */
+/** VAPID wants a contact, and Apple's service is known to refuse one on localhost. */
 const NO_CONTACT = 'mailto:signalbox@example.com';
 
 type Subscription = { endpoint: string; p256dh: string; auth: string };
