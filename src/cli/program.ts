@@ -22,6 +22,7 @@ const PARENTS: Record<string, string> = {
   history: 'Find, read, resume and delete any stored conversation',
   host: 'Add, list or forget other machines',
   device: 'List or revoke what is paired with this host',
+  notify: 'Try the notifications',
   daemon: 'Start, stop or check the daemon',
 };
 

@@ -32,12 +32,13 @@ import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { createNetwork } from './network.js';
+import { NOTIFICATIONS_SCHEMA, startNotifications } from './notifications.js';
 import { permitter } from './permissions.js';
 import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA];
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA, NOTIFICATIONS_SCHEMA];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -149,7 +150,9 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const dispatch = createDispatch((...request) => whenOpen.then(() => call(...request)), onError);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
   const network = createNetwork({ home, env, config, store, events: parts.events, hostId, installedIn, dispatch, log, onError });
+  const notifications = startNotifications({ ...parts, store, config, env, ask, log, onError });
   const handlers: Handlers = {
+    ...notifications.handlers,
     ...createHandlers({ ...parts, hostId, env, config, hosts: network.hosts, ask, stop, status }),
     ...network.handlers,
     ...terminalHandlers({ ...parts, onError }),
@@ -171,6 +174,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
     for (const close of closeSockets) close();
     network.close();
+    await notifications.close();
     parts.history.close();
     parts.delivery.close();
     parts.sessions.close();

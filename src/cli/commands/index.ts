@@ -6,6 +6,7 @@ import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
 import { deviceLs, deviceRm, pair } from './device.js';
 import { doctor } from './doctor.js';
+import { events } from './events.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
 import { historyLs, historySearch } from './history/find.js';
@@ -20,6 +21,7 @@ import { label } from './label.js';
 import { log } from './log.js';
 import { ls } from './ls.js';
 import { create } from './new.js';
+import { notifyTest } from './notify.js';
 import { peek } from './peek.js';
 import { receipt } from './receipt.js';
 import { receipts } from './receipts.js';
@@ -39,6 +41,7 @@ import { wait } from './wait.js';
 export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  Notifications: [events, notifyTest],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   Hosts: [hostAdd, hostLs, hostRm, pair, deviceLs, deviceRm],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
