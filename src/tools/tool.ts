@@ -28,7 +28,15 @@ export interface Tool {
   /** Starts following a launch: a new one, one found after a restart of the daemon, or one that has ended. */
   connect(launch: Launch, seat: Seat): Driver;
   conversations?: Conversations;
+  /** What a permission request would do. Undefined unless this is all that a yes would grant. */
+  actionOf?(request: NonNullable<Dialog['request']>): Action | undefined;
 }
+
+/** `cwd` is set where the request names a folder. A `tool` is one of MCP's or of the web, with any input. */
+export type Action =
+  | { kind: 'command'; command: string; cwd?: string | undefined }
+  | { kind: 'edit' | 'read'; path: string }
+  | { kind: 'tool'; name: string };
 
 export type Feature = 'steer' | 'images' | 'commands' | 'switch-model' | 'fork';
 

@@ -1,8 +1,10 @@
 // Claude Code. docs/tools.md lists the behaviour that this folder relies on.
+
 import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Opening, Tool } from '../tool.js';
+import { actionOf } from './action.js';
 import { ClaudeDriver } from './driver.js';
 import { hookSettings } from './hooks.js';
 import { holders } from './registry.js';
@@ -21,6 +23,7 @@ export const claude: Tool = {
   startDeadlineMs: 30_000,
   childMarkers: /^(CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_\w+|CHILD_SESSION|MESSAGING_\w+|EXECPATH))$/,
   reservedArgs: /^(-[cpr]$|--(settings|session-id|resume|continue|fork-session|print|bare|safe-mode|bg|background|model)(=|$))/,
+  actionOf,
   takes: ['model', 'role'],
   resumesWith: ['model', 'role', 'cwd'],
   lacks: { 'switch-model': 'Its /model rewrites your settings. Use `signalbox restart --model`.' },

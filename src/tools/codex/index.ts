@@ -1,7 +1,9 @@
 // Codex: its terminal UI, on an app server of the session's own. docs/tools/codex.md lists what this folder relies on.
+
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Tool } from '../tool.js';
+import { actionOf } from './action.js';
 import { archive } from './archive.js';
 import { CodexDriver } from './driver.js';
 import { holders } from './home.js';
@@ -16,6 +18,7 @@ export const codex: Tool = {
   childMarkers: /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX|SANDBOX_NETWORK_DISABLED)$/,
   reservedArgs:
     /^(-[mC]|--$|--(model|cd|remote[\w-]*|cloud|no-daemon|worktree|last)(=|$)|(-c=?|--config=)?(tui\.terminal_title|hooks\.(state|SessionStart))\s*=)/,
+  actionOf,
   takes: ['model', 'role'],
   resumesWith: ['model', 'cwd'],
   lacks: {},

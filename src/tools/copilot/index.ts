@@ -1,8 +1,10 @@
 // GitHub Copilot CLI. docs/tools/copilot.md lists the behaviour that this folder relies on.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Env, Launch, Tool } from '../tool.js';
+import { actionOf } from './action.js';
 import { archive } from './archive.js';
 import { CopilotDriver } from './driver.js';
 import { writePlugin } from './extension.js';
@@ -45,6 +47,7 @@ export const copilot: Tool = {
   startDeadlineMs: 60_000,
   childMarkers: /^COPILOT_(CLI|LOADER_PID|AGENT_SESSION_ID|CLI_BINARY_VERSION|CLI_RESOLVED_DIST_DIR)$/,
   reservedArgs: new RegExp(`^(-s?[pr]|--(${RESERVED.join('|')})(=|$))`),
+  actionOf,
   takes: ['model', 'role'],
   resumesWith: ['model', 'role'],
   lacks: {},

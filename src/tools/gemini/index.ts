@@ -1,7 +1,9 @@
 // Gemini CLI. docs/tools/gemini.md lists the behaviour that this folder relies on.
+
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Launch, Tool } from '../tool.js';
+import { actionOf } from './action.js';
 import { archive } from './archive.js';
 import { filesOf } from './chats.js';
 import { GeminiDriver } from './driver.js';
@@ -25,6 +27,7 @@ export const gemini: Tool = {
   childMarkers: /^GEMINI_CLI(_(IN_SHELL|NO_RELAUNCH|SIGNALBOX_\w+))?$/,
   reservedArgs:
     /^(-[a-z]*[eimprsw][a-z]*(=|$)|--(resume|session-(id|file)|prompt(-interactive)?|model|extensions|worktree|sandbox|screen-reader|(experimental-)?acp)(=|$))/,
+  actionOf,
   takes: ['model', 'role'],
   resumesWith: ['model', 'role'],
   lacks: { steer: 'It takes text during a turn only with an Enter, which could approve a dialog. Send it without --steer.' },

@@ -1,4 +1,5 @@
 // OpenCode, driven through the HTTP server beside its terminal UI. docs/tools/opencode.md lists the behaviour relied on.
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { join } from 'node:path';
 import { SignalboxError } from '../../protocol/errors.js';
 import { parseObject } from '../files.js';
 import type { Env, Launch, Tool } from '../tool.js';
+import { actionOf } from './action.js';
 import { HOST, USER } from './api.js';
 import { archive } from './archive.js';
 import { OpenCodeDriver } from './driver.js';
@@ -50,6 +52,7 @@ export const opencode: Tool = {
   startDeadlineMs: 60_000,
   childMarkers: /^OPENCODE(_PID|_SERVER_PASSWORD)?$/,
   reservedArgs: /^(-[csm]|--(session|continue|fork|prompt|model|port|hostname|mdns|mdns-domain|cors|mini)(=|$))/,
+  actionOf,
   takes: ['model', 'role'],
   resumesWith: ['model', 'role'],
   lacks: {},
