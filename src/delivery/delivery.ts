@@ -1,29 +1,32 @@
 // Prompts in, receipts out: each prompt reaches its tool at most once, and its receipt says truthfully whether it did.
-import { createHash, randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
 import { addressOf, type SessionKey } from '../protocol/keys.js';
-import type { Params } from '../protocol/methods.js';
-import { cleanText, shellWord } from '../protocol/text.js';
-import type { Receipt, Withdrawal } from '../protocol/types.js';
+import { isOver } from '../protocol/receipts.js';
+import { shellWord } from '../protocol/text.js';
+import type { Receipt, Verification, Withdrawal } from '../protocol/types.js';
 import { interrupt, requireInterruptible } from '../sessions/dialogs.js';
 import type { Session } from '../sessions/session.js';
 import type { Sessions } from '../sessions/sessions.js';
-import { roleHash } from '../sessions/settings.js';
 import type { Deadline } from '../sessions/waiters.js';
 import { evidenceDeadlineMs } from './follower.js';
-import { parseImage, storeImage } from './images.js';
 import { Outbox, type OutboxContext } from './outbox.js';
+import { type Content, newSend, parseRequest, type Request, requireFit } from './request.js';
 import { mayRetry } from './rules.js';
-import type { Send, Sends } from './sends.js';
+import { phaseOf, type Send, type Sends, type StoredVerification, type Verifying } from './sends.js';
 
 const DAY_MS = 86_400_000;
 const KEEP_RECEIPTS_MS = 30 * DAY_MS;
 const MAX_QUEUED = 1000;
-/** A send with `now` that a crash left queued must not go in long after. */
-const NOW_EXPIRES_MS = 60_000;
+/** A command that a turn left running in the background still belongs to that turn's chain of relays. */
+const AFTERMATH_MS = 60_000;
 
-export type Request = Omit<Params<'chat.send'>, 'key' | 'agentId' | 'host' | 'caller'>;
+const conflict = (id: string, what: string) =>
+  new SignalboxError(
+    'id-conflict',
+    `The id ${id} belongs to a send ${what}. Nothing was sent.`,
+    `See \`signalbox receipt ${shellWord(id)}\`. A new send needs a new id.`,
+  );
 
 export class Delivery {
   private readonly outboxes = new Map<Session, Outbox>();
@@ -101,7 +104,7 @@ export class Delivery {
   describe(send: Send): Receipt {
     const { id, sessionId, state, detail, evidence, reply, turn, notice, conversationId } = send;
     const session = this.sessions.withId(sessionId);
-    const open = state === 'queued' || turn?.state === 'running';
+    const open = state === 'queued' || turn?.state === 'running' || phaseOf(send) === 'verifying';
     return {
       id,
       address: session?.address ?? send.address,
@@ -115,9 +118,44 @@ export class Delivery {
       notice,
       conversationId,
       turn,
+      verification: this.verificationOf(send),
       createdAt: new Date(send.createdAt).toISOString(),
       updatedAt: new Date(send.updatedAt).toISOString(),
     };
+  }
+
+  private verificationOf(send: Send): Verification | null {
+    const { verification } = send;
+    if (!verification) return null;
+    const state = verification.state === 'pending' && phaseOf(send) === 'done' ? 'skipped' : verification.state;
+    return {
+      ...verification,
+      state,
+      fixReply: verification.fixId === null ? null : (this.sends.get(verification.fixId)?.reply ?? null),
+    };
+  }
+
+  verifying(session: Session): Verifying | undefined {
+    return this.sends.verifying(session.id);
+  }
+
+  /** Does nothing once that send's verification has ended. */
+  recordVerification(session: Session, id: string, change: Partial<StoredVerification>): void {
+    const send = this.verifying(session);
+    if (send?.id === id) this.outbox(session).ledger.record(send, { verification: { ...send.verification, ...change } });
+  }
+
+  /** How many relays may follow from what the session does now. Undefined if no relay led to it. */
+  hopsLeft({ id }: Session): number | undefined {
+    const open = (['delivering', 'followed', 'verifying'] as const).flatMap((phase) => this.sends.inPhase(id, phase));
+    const last = this.sends.lastSent(id, Date.now() - AFTERMATH_MS);
+    const counts = (open.length ? open : last).flatMap(({ hopsLeft }) => hopsLeft ?? []);
+    return counts.length ? Math.min(...counts) : undefined;
+  }
+
+  find(id: string): Receipt | undefined {
+    const send = this.sends.get(id);
+    return send && this.describe(send);
   }
 
   private stored(id: string): Send {
@@ -134,54 +172,48 @@ export class Delivery {
     return this.sends.latest(session.id, limit).map((send) => this.describe(send));
   }
 
+  /** Throws if the session could never take this request. */
+  check(session: Session, request: Request): void {
+    requireFit(session, parseRequest(request));
+  }
+
+  /** The send that has this id already. It throws if that one has other content. */
+  private earlier({ id, digest }: Content): Send | undefined {
+    const earlier = this.sends.get(id);
+    if (earlier && earlier.digest !== digest) throw conflict(id, 'with other content');
+    return earlier;
+  }
+
+  private store(session: Session, content: Content, retry: boolean): void {
+    const earlier = this.earlier(content);
+    if (earlier && earlier.sessionId !== session.id) throw conflict(content.id, 'to another session');
+    if (earlier && !(retry && mayRetry(earlier))) return;
+    requireFit(session, content);
+    this.makeRoom(session);
+    const [send, outbox] = [newSend(session, content), this.outbox(session)];
+    outbox.ledger.add(send, content.text, session.lock.grants);
+    outbox.failsCondition(send);
+  }
+
+  /** Stores a send, unless its id has one already, and does not wait. */
+  enqueue(session: Session, request: Request): Receipt {
+    const content = parseRequest(request);
+    this.store(session, content, false);
+    return this.receipt(content.id);
+  }
+
   /** Returns once the send has settled, or must wait for something other than the tool's start. */
   async send(key: SessionKey, request: Request, signal?: AbortSignal): Promise<Receipt> {
-    const { id = randomUUID(), now = false, steer = false, command = false, model = null } = request;
-    const text = cleanText(request.text);
-    const images = (request.images ?? []).map(parseImage);
-    if (command && (steer || images.length))
-      throw new SignalboxError('invalid-params', 'A command cannot steer, or carry an image.');
-    if (steer && model) throw new SignalboxError('invalid-params', 'A running turn cannot change its model.');
-    const content = JSON.stringify([text, command, model, images.map(({ file }) => file)]);
-    const digest = createHash('sha256').update(content).digest('hex');
-
-    const earlier = this.sends.get(id);
-    const conflict = (what: string) =>
-      new SignalboxError(
-        'id-conflict',
-        `The id ${id} belongs to a send ${what}. Nothing was sent.`,
-        `See \`signalbox receipt ${shellWord(id)}\`. A new send needs a new id.`,
-      );
-    if (earlier && earlier.digest !== digest) throw conflict('with other content');
+    const content = parseRequest(request);
+    const { id, text } = content;
+    const earlier = this.earlier(content);
     // A receipt outlives its session.
     if (earlier?.address === addressOf(key) && !this.sessions.withId(earlier.sessionId) && !this.sessions.has(key))
       return this.describe(earlier);
     const session = this.sessions.find(key);
-    if (earlier && earlier.sessionId !== session.id) throw conflict('to another session');
-    if (!earlier || mayRetry(earlier)) {
-      this.makeRoom(session);
-      const createdAt = Date.now();
-      const send: Send = {
-        ...{ id, sessionId: session.id, address: session.address, digest, now, steer, command, ifRole: roleHash(request.ifRole) },
-        model,
-        images: images.map((image) => storeImage(session.dir, image)),
-        ...{ createdAt, updatedAt: createdAt, expiresAt: createdAt + (request.expiresMs ?? (now ? NOW_EXPIRES_MS : DAY_MS)) },
-        ...{
-          state: 'queued',
-          reason: null,
-          detail: null,
-          evidence: null,
-          attempt: null,
-          turn: null,
-          reply: null,
-          notice: null,
-          conversationId: null,
-        },
-      };
-      const outbox = this.outbox(session);
-      outbox.ledger.add(send, text, session.lock.grants);
-      outbox.failsCondition(send);
-    }
+    if (request.ifId !== undefined && request.ifId !== session.id)
+      throw new SignalboxError('session-not-found', `${session.address} is now another session. Nothing was sent.`);
+    this.store(session, content, true);
     // Only a fault of ours, such as a full disk, keeps a send queued this long with nothing in its way.
     const timeoutMs = session.tool.startDeadlineMs + 3 * evidenceDeadlineMs(text);
     for (;;) {
@@ -232,10 +264,7 @@ export class Delivery {
     if (id !== undefined && this.stored(id).sessionId !== session.id) {
       throw new SignalboxError('id-conflict', `The send ${id} belongs to another session than ${session.address}.`);
     }
-    const sendIsOver = (sendId: string) => {
-      const { state, turn } = this.stored(sendId);
-      return state === 'not-sent' || state === 'indeterminate' || (turn && turn.state !== 'running') || session.dialog;
-    };
+    const sendIsOver = (sendId: string) => isOver(this.receipt(sendId)) || session.dialog;
     const sessionIsQuiet = () => {
       const { state } = session.view;
       if (session.dialog) return true;

@@ -7,7 +7,7 @@ import { Courier } from './courier.js';
 import { Follower } from './follower.js';
 import { Ledger } from './ledger.js';
 import { featuresOf, obstacleIn, refusalAt } from './rules.js';
-import type { Send, Sends } from './sends.js';
+import type { Send, Sends, Verifying } from './sends.js';
 
 export interface OutboxContext {
   sends: Sends;
@@ -54,8 +54,11 @@ export class Outbox {
     for (const send of this.sends.inPhase(session.id, 'followed')) this.follower.follow(send);
   }
 
+  /** The failure of a verification goes ahead of the queue. */
   private head(): Send | undefined {
-    return this.sends.inPhase(this.session.id, 'queued', 1)[0];
+    const fixId = this.sends.verifying(this.session.id)?.verification.fixId;
+    const fix = fixId ? this.sends.get(fixId) : undefined;
+    return fix?.state === 'queued' ? fix : this.sends.inPhase(this.session.id, 'queued', 1)[0];
   }
 
   private get delivering(): Send[] {
@@ -63,7 +66,7 @@ export class Outbox {
   }
 
   get isEmpty(): boolean {
-    return !this.follower.busy && !this.head() && !this.delivering.length;
+    return !this.follower.busy && !this.head() && !this.delivering.length && !this.sends.verifying(this.session.id);
   }
 
   private steers(send?: Pick<Send, 'steer'>): boolean {
@@ -78,14 +81,22 @@ export class Outbox {
     if (this.delivering.length) return steer ? undefined : 'busy';
     if (this.follower.stalled) return 'unknown-screen';
     if (steer) return obstacle;
+    // Another turn would change the files that are being judged.
+    const verifying = this.sends.verifying(this.session.id);
+    if (verifying && verifying.verification.fixId !== send?.id) return 'busy';
     const head = this.head();
     return (head && head.id !== send?.id && !obstacle) || (obstacle === 'unknown-screen' && this.follower.busy)
       ? 'busy'
       : obstacle;
   }
 
-  /** Takes every queued send off the queue. */
+  /** Takes every queued send off the queue, and ends a verification. */
   withdraw(reason: Reason, detail: string | null = null): void {
+    for (const send of this.sends.inPhase(this.session.id, 'verifying') as Verifying[]) {
+      this.ledger.record(send, {
+        verification: { ...send.verification, state: 'skipped', detail: `It was cut short (${reason}).` },
+      });
+    }
     this.ledger.recordAll(this.sends.inPhase(this.session.id, 'queued'), { state: 'not-sent', reason, detail });
   }
 

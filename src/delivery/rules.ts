@@ -1,4 +1,5 @@
 // The decisions of delivery. Pure.
+import { createHash } from 'node:crypto';
 import type { LastSend, Obstacle, Reason, Refusal } from '../protocol/types.js';
 import type { View } from '../sessions/session.js';
 import type { Feature, Prompt } from '../tools/tool.js';
@@ -24,6 +25,10 @@ export function featuresOf({ steer, images, command }: Prompt, model: string | n
   const needs = { steer, images: images.length > 0, commands: command, 'switch-model': model !== null };
   return (Object.keys(needs) as (keyof typeof needs)[]).filter((feature) => needs[feature]);
 }
+
+/** The id of a send that follows from another thing with an id. It stays within the 200 characters that an id may have. */
+export const derivedId = (id: string, step: string) =>
+  `${id.length > 150 ? createHash('sha256').update(id).digest('hex') : id}:${step}`;
 
 const WITHDRAWALS: (Reason | null)[] = ['cancelled', 'expired', 'stopped', 'reset', 'deleted', 'interrupted'];
 

@@ -1,5 +1,6 @@
 // The stored sends: each row is at once a place in an outbox and a receipt.
-import type { LastSend, Reason, Receipt, ReceiptState, TurnState } from '../protocol/types.js';
+import { isVerifying } from '../protocol/receipts.js';
+import type { LastSend, Reason, Receipt, ReceiptState, TurnState, Verification } from '../protocol/types.js';
 import type { Store } from '../store/store.js';
 
 export const SENDS_SCHEMA = `
@@ -63,12 +64,21 @@ export interface Send {
   notice: string | null;
   /** The conversation that its turn was in. */
   conversationId: string | null;
+  verification?: StoredVerification | undefined;
+  /** Set in a chain of relays: how many more may follow from its turn. */
+  hopsLeft?: number | undefined;
 }
 
-export type Phase = 'queued' | 'delivering' | 'followed' | 'done';
+export type StoredVerification = Omit<Verification, 'fixReply'>;
+export type Verifying = Send & { verification: StoredVerification };
 
-const phaseOf = ({ state, attempt }: Send): Phase =>
-  state === 'queued' || state === 'delivering' ? state : attempt ? 'followed' : 'done';
+export type Phase = 'queued' | 'delivering' | 'followed' | 'verifying' | 'done';
+
+export function phaseOf({ state, attempt, turn, verification }: Send): Phase {
+  if (state === 'queued' || state === 'delivering') return state;
+  if (attempt) return 'followed';
+  return turn?.state === 'completed' && isVerifying(verification) ? 'verifying' : 'done';
+}
 
 export class Sends {
   constructor(private readonly store: Store) {}
@@ -95,6 +105,11 @@ export class Sends {
     );
   }
 
+  /** The send whose turn is over, and whose verification is not. */
+  verifying(sessionId: string): Verifying | undefined {
+    return this.inPhase(sessionId, 'verifying', 1)[0] as Verifying | undefined;
+  }
+
   /** Queued sends that do not wait their turn: those with `now` or `steer`. */
   urgent(sessionId: string): Send[] {
     return this.select(
@@ -114,6 +129,15 @@ export class Sends {
 
   latest(sessionId: string, limit: number): Send[] {
     return this.select('WHERE session_id = ? ORDER BY place DESC LIMIT ?', sessionId, limit).reverse();
+  }
+
+  /** The latest send that went in, if it has changed since a time. */
+  lastSent(sessionId: string, since: number): Send[] {
+    return this.select(
+      "WHERE session_id = ? AND updated_at > ? AND send ->> 'state' = 'sent' ORDER BY place DESC LIMIT 1",
+      sessionId,
+      since,
+    );
   }
 
   lastSend(sessionId: string): LastSend | null {

@@ -1,7 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
 import { addressOf, resolveTarget, type Target } from '../../protocol/keys.js';
+import { isOver } from '../../protocol/receipts.js';
 import type { Session } from '../../protocol/types.js';
+import { VERIFY, type VerifyOptions, verifyOf } from '../automation.js';
 import type { Command, Context } from '../command.js';
 import { LAUNCH, type LaunchOptions, launchFlags, repeated, TIMEOUT } from '../options.js';
 import { readImages, readPrompt } from '../prompt.js';
@@ -9,7 +11,7 @@ import { countdown, follow, send } from '../sending.js';
 import { printable } from '../style.js';
 import { receiptOutcome } from '../views.js';
 
-type Options = LaunchOptions & { key?: string; rm?: boolean; id?: string; image?: string[]; timeout?: number };
+type Options = LaunchOptions & VerifyOptions & { key?: string; rm?: boolean; id?: string; image?: string[]; timeout?: number };
 
 /** Its `notice` is kept only if it is news: if this call launched the tool. */
 async function launch(
@@ -40,13 +42,19 @@ export const run: Command<[string], Options> = {
     ['--rm', 'delete the session once the turn has ended'],
     ['--id <id>', 'repeat the command with the same id, and the prompt still arrives once'],
     ['--image <file>', 'attach an image; repeatable', repeated],
+    ...VERIFY,
     TIMEOUT,
     ...LAUNCH,
   ],
-  examples: ['run --key fix "fix the failing test"', 'run --rm --model sonnet - < review.md'],
+  examples: [
+    'run --key fix "fix the failing test"',
+    'run --rm --model sonnet - < review.md',
+    'run "fix the build" --verify "npm test" --retries 2',
+  ],
   async run(context, [prompt], options) {
     const { client, terminal } = context;
     const { id = randomUUID() } = options;
+    const verify = verifyOf(options);
     const [text, images] = [await readPrompt(prompt), readImages(options.image)];
     const left = countdown(options.timeout);
     // Made from the id, so that a repeat finds the same session.
@@ -56,11 +64,10 @@ export const run: Command<[string], Options> = {
     const earlier =
       options.id === undefined ? undefined : await client.call('chat.receipt', { id, host: target.host }).catch(() => undefined);
     const session = earlier && earlier.state !== 'not-sent' ? undefined : await launch(context, target, options, left());
-    const sent = await send(context, { ...(session ? { key: session.address } : target), id, text, images }, left());
+    const sent = await send(context, { ...(session ? { key: session.address } : target), id, text, images, verify }, left());
     const receipt = await follow(context, sent, left, true);
 
-    const isOver = receipt.state === 'not-sent' || (receipt.state === 'sent' && receipt.turn?.state !== 'running');
-    if (options.rm && isOver) {
+    if (options.rm && isOver(receipt) && receipt.state !== 'indeterminate') {
       // The reply matters more than the clean-up.
       await client.call('sessions.delete', { key: receipt.address, ifId: receipt.sessionId }).catch((error) => {
         if (error.code !== 'session-not-found') terminal.say(printable(error.message));

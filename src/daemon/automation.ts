@@ -1,0 +1,111 @@
+// Wires schedules, relays, approval rules and verification to the sessions, and gives their methods.
+import { Approvals } from '../automation/approvals.js';
+import { type Answerer, AUDIT_SCHEMA, Audit } from '../automation/audit.js';
+import type { AutomationContext } from '../automation/context.js';
+import { Relays } from '../automation/relays.js';
+import { Schedules } from '../automation/schedules.js';
+import { TABLES_SCHEMA } from '../automation/table.js';
+import { Verifier } from '../automation/verifier.js';
+import type { Call, HandlersOf } from '../gateway/calls.js';
+import type { Events } from '../gateway/events.js';
+import { SignalboxError } from '../protocol/errors.js';
+import { LOCAL_HOST, resolveTarget, type SessionKey } from '../protocol/keys.js';
+import type { automationMethods } from '../protocol/methods/automation.js';
+import type { Ask, Caller } from '../protocol/methods.js';
+import type { Dialog, Session as SessionData } from '../protocol/types.js';
+import type { Connection } from '../protocol/wire.js';
+import type { Session } from '../sessions/session.js';
+import { TOOLS } from '../tools/index.js';
+
+export const AUTOMATION_SCHEMA = TABLES_SCHEMA + AUDIT_SCHEMA;
+const AUDIT_ENTRIES = 100;
+
+export type Automation = ReturnType<typeof createAutomation>;
+
+export function createAutomation(
+  context: AutomationContext & { events: Events; ask: Ask; describe(session: Session): SessionData },
+) {
+  const { sessions, delivery, events, describe } = context;
+  const audit = new Audit(context.store);
+  const [schedules, approvals, verifier] = [new Schedules(context), new Approvals(context, audit), new Verifier(context)];
+  const relays = new Relays({
+    ...context,
+    observe: (observer) => events.observe(observer),
+    hasModel: (tool) => TOOLS.some(({ name, conversations }) => name === tool && conversations),
+  });
+
+  const chosen = ({ key, agentId }: { key?: SessionKey | undefined; agentId?: string | undefined }) =>
+    key ? [sessions.find(key)] : sessions.all().filter(({ record }) => agentId === undefined || record.agentId === agentId);
+
+  async function after(key: SessionKey, act: (session: Session) => unknown): Promise<SessionData> {
+    const session = sessions.find(key);
+    await act(session);
+    await session.look();
+    return describe(session);
+  }
+
+  function answererOf(caller: Caller, { via, deviceId }: Connection): Answerer {
+    const agent = sessions.withId(caller.session ?? '');
+    return agent
+      ? { by: 'agent', detail: agent.address }
+      : { by: 'person', detail: deviceId ? `${via}, device ${deviceId}` : via };
+  }
+
+  const handlers: HandlersOf<typeof automationMethods & { 'dialogs.respond': unknown }> = {
+    'schedules.create': ({ key, agentId: _, ...request }) => schedules.create(sessions.find(key), request),
+    'schedules.list': (scope) => schedules.list(chosen(scope)),
+    'schedules.delete': ({ id }) => schedules.delete(id),
+    'relays.create': (request, { connection }) => {
+      if (connection.via === 'link' && [request.from, request.to].some((key) => resolveTarget({ key }).host !== LOCAL_HOST))
+        throw new SignalboxError('forbidden', 'A call from another host is never forwarded.', 'Ask a daemon that reaches both.');
+      return relays.create(request);
+    },
+    'relays.list': () => relays.list(),
+    'relays.delete': ({ id }) => relays.cancel(id),
+    'approvals.set': ({ key, forMs, allow, deny = [], stopOn = [] }) =>
+      after(key, (session) => approvals.set(session, { allow, deny, stopOn }, forMs)),
+    'approvals.clear': ({ key }) => after(key, (session) => approvals.clear(session)),
+    'audit.list': ({ limit = AUDIT_ENTRIES, ...scope }) => audit.list(chosen(scope), limit),
+    'dialogs.respond': ({ key, ...response }, { caller, connection }) =>
+      after(key, (session) => audit.respond(session, response, answererOf(caller, connection))),
+  };
+
+  return {
+    handlers,
+    summary: (session: Session) => ({ auto: approvals.ruleOf(session), nextFiring: schedules.nextFiring(session) }),
+    /** A send from inside a session carries on the hop count of its turn. Only this host knows it, so it is added before routing. */
+    countingHops:
+      (call: Call): Call =>
+      (method, params, connection) => {
+        const sends = connection.via === 'socket' && (method === 'chat.send' || method === 'relays.create');
+        const session = sends && sessions.withId((params as { caller?: Caller } | undefined)?.caller?.session ?? '');
+        const hopsLeft = session ? delivery.hopsLeft(session) : undefined;
+        return call(method, hopsLeft === undefined ? params : { ...(params as object), hopsLeft }, connection);
+      },
+    onDialog(session: Session, dialog: Dialog | null): boolean {
+      try {
+        audit.observe(session, dialog);
+        return dialog !== null && approvals.takes(session, dialog);
+      } catch (error) {
+        // A full disk must not keep a session from being seen.
+        context.onError(error);
+        return false;
+      }
+    },
+    onReceipts: (session: Session) => verifier.review(session),
+    onErased: (conversationId: string) => audit.onErased(conversationId),
+    onDelete(session: Session): void {
+      schedules.onDelete(session);
+      approvals.clear(session);
+      audit.onDelete(session);
+    },
+    /** Picks up where the last daemon left off. Delivery must be open. */
+    open(): void {
+      for (const session of sessions.all()) verifier.review(session);
+      for (const part of [schedules, approvals, relays]) part.review();
+    },
+    close(): void {
+      for (const part of [schedules, approvals, relays, verifier]) part.close();
+    },
+  };
+}
