@@ -19,6 +19,8 @@ interface Invocation {
 const EXIT_ON_CTRL_C = 130;
 const PARENTS: Record<string, string> = {
   agent: 'List the agents',
+  schedule: 'List or end what `send --in`, `--at` and `--cron` set up',
+  relay: 'List or cancel what `send --reply-to` set up',
   history: 'Find, read, resume and delete any stored conversation',
   daemon: 'Start, stop or check the daemon',
 };

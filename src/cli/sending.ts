@@ -1,6 +1,7 @@
 // What `send`, `run` and `wait` share: sending, and following a send to the end of its turn.
 import { asSignalboxError } from '../protocol/errors.js';
 import type { Params } from '../protocol/methods.js';
+import { isOver } from '../protocol/receipts.js';
 import { shellWord } from '../protocol/text.js';
 import type { Receipt, Session } from '../protocol/types.js';
 import { askPerson } from './answering.js';
@@ -69,8 +70,8 @@ export async function follow(
   let receipt = first;
   terminal.onInterrupt = `It goes on. Wait again with \`signalbox wait ${shellWord(first.address)} --send ${shellWord(first.id)}\`.`;
   for (;;) {
-    const { id, address, sessionId, state, turn } = receipt;
-    if (state === 'not-sent' || state === 'indeterminate' || (turn && turn.state !== 'running')) return receipt;
+    const { id, address, sessionId } = receipt;
+    if (isOver(receipt)) return receipt;
     const show = (session: Session) =>
       terminal.progress(`${session.address} is ${session.state}${session.queued ? `, ${session.queued} queued` : ''}…`);
     const stop = terminal.showsProgress ? await watch(context, sessionId, show) : undefined;

@@ -1,13 +1,15 @@
 // How sessions, receipts and dialogs are shown to people, and which exit code each gives.
 import { EXIT } from '../protocol/errors.js';
+import { isVerifying, lastReply } from '../protocol/receipts.js';
 import { shellWord } from '../protocol/text.js';
 import type { Dialog, DialogOption, Erasure, Message, Reason, Receipt, Session } from '../protocol/types.js';
+import { ruleText, verificationText, when } from './automation.js';
 import { type Outcome, outcome } from './command.js';
 import { age, type Colour, clip, indent, type Style, table } from './style.js';
 
 const COLOURS: Record<string, Colour> = {
   ...{ idle: 'green', sent: 'green', completed: 'green', working: 'blue', running: 'blue', starting: 'cyan', delivering: 'cyan' },
-  ...{ waiting: 'yellow', queued: 'yellow', stopped: 'dim' },
+  ...{ waiting: 'yellow', queued: 'yellow', stopped: 'dim', delivered: 'green', cancelled: 'dim' },
 };
 
 export const paintState = (state: string, style: Style) => style[COLOURS[state] ?? 'red'](state);
@@ -73,6 +75,8 @@ export function sessionDetails(session: Session, style: Style): string {
     ['folder', session.cwd],
     ['conversation', conversationId && `${conversationId}${resumed ? ' (resumed)' : ''}`],
     ['notice', session.notice],
+    ['auto-approval', session.auto && ruleText(session.auto, style)],
+    ['next firing', session.nextFiring && when(session.nextFiring)],
     ['queued', session.queued],
     ['last send', lastSend && `${lastSend.id} ${paintState(lastSend.state, style)} ${lastSend.reason ?? ''}`],
   ];
@@ -103,20 +107,24 @@ export function launchOutcome(session: Session, expectedToResume = false): Outco
   });
 }
 
-export function receiptLine({ id, address, state, reason, detail, evidence, turn, notice }: Receipt, style: Style): string {
+export function receiptLine(receipt: Receipt, style: Style): string {
+  const { id, address, state, reason, detail, evidence, turn, notice, verification } = receipt;
   const why = reason ? ` (${reason}): ${REASONS[reason] ?? ''}` : evidence ? ` (${evidence})` : '';
   const ended = turn && turn.state !== 'running' ? `; turn ${paintState(turn.state, style)}` : '';
   const doubt =
     state === 'indeterminate' && `It may have arrived, and is never typed again. See \`signalbox peek ${shellWord(address)}\`.`;
   const head = `${paintState(state, style)}${why}${ended} ${style.dim(`· ${address} · id ${id}`)}`;
-  return [head, notice && style.yellow(notice), detail, turn?.error, doubt].filter(Boolean).join('\n');
+  return [head, notice && style.yellow(notice), detail, turn?.error, doubt, verification && verificationText(verification, style)]
+    .filter(Boolean)
+    .join('\n');
 }
 
-function exitOf({ state, dialog, turn }: Receipt, waited: boolean): number {
+function exitOf({ state, dialog, turn, verification }: Receipt, waited: boolean): number {
   if (state === 'not-sent') return EXIT.notSent;
   if (state === 'indeterminate') return EXIT.indeterminate;
-  if (!waited || turn?.state === 'completed') return EXIT.ok;
-  if (turn && turn.state !== 'running') return EXIT.turnFailed;
+  if (!waited || (turn?.state === 'completed' && (!verification || verification.state === 'passed'))) return EXIT.ok;
+  if (verification?.state === 'failed') return EXIT.unverified;
+  if (turn && turn.state !== 'running' && !isVerifying(verification)) return EXIT.turnFailed;
   return dialog ? EXIT.dialog : EXIT.timedOut;
 }
 
@@ -133,7 +141,7 @@ export function receiptOutcome(receipt: Receipt, waited: boolean): Outcome {
       .filter(Boolean)
       .join('\n');
   };
-  return outcome(receipt, { exit, note, text: waited ? ({ reply }) => reply ?? '' : receiptLine });
+  return outcome(receipt, { exit, note, text: waited ? (value) => lastReply(value) ?? '' : receiptLine });
 }
 
 export function messageText({ kind, role, text, at }: Message, style: Style): string {

@@ -14,7 +14,7 @@ import { History } from '../history/history.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { Ask } from '../protocol/methods.js';
-import type { DaemonStatus } from '../protocol/types.js';
+import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { VERSION } from '../protocol/version.js';
 import { describeSession } from '../sessions/describe.js';
 import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
@@ -26,13 +26,14 @@ import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { readText } from '../tools/files.js';
 import type { Env } from '../tools/tool.js';
+import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { permitter } from './permissions.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, AUTOMATION_SCHEMA];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -67,7 +68,7 @@ async function listenOnPort(home: Home, port: number, dispatch: Dispatch) {
   return server;
 }
 
-function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
+function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void, ask: Ask) {
   const events = new Events();
   const tmux = new Tmux(home.tmuxSocket, {
     configFile: join(home.dir, 'tmux.conf'),
@@ -75,7 +76,11 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     path: env.PATH,
     onError,
   });
-  const describe = (session: Session) => ({ ...describeSession(session, home.tmuxSocket), ...delivery.summary(session) });
+  const describe = (session: Session): SessionData => ({
+    ...describeSession(session, home.tmuxSocket),
+    ...delivery.summary(session),
+    ...automation.summary(session),
+  });
 
   const published = new WeakMap<Session, string>();
   function publish(session: Session): void {
@@ -93,11 +98,13 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
       publish(session);
       delivery.onSignal(session);
     },
+    onDialog: (session, dialog): boolean => automation.onDialog(session, dialog),
     onWithdraw: (session, why) => delivery.withdraw(session, why),
     onErased: (conversationId) => history.forget(conversationId),
     forksOf: (conversationId) => history.forksOf(conversationId),
     onDelete(session) {
       delivery.onDelete(session);
+      automation.onDelete(session);
       events.publish({ type: 'session-deleted', id: session.id, address: session.address });
       log('deleted', { address: session.address });
     },
@@ -110,8 +117,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
         log('send', { id: send.id, address: session.address, state: send.state, reason: send.reason, turn: send.turn?.state });
       }
       publish(session);
+      automation.onReceipts(session);
     },
   });
+  const automation = createAutomation({ store, sessions, delivery, events, ask, describe, onError });
   const history: History = new History({
     ...{ path: join(home.dir, 'history.db'), hostEnv: env },
     places() {
@@ -131,11 +140,12 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     prices: () => config.current.config.prices,
     useOf: (conversation) => useOf(sessions.all(), conversation),
     async onErased(conversationId) {
+      automation.onErased(conversationId);
       delivery.onErased(conversationId, await forgetScreens(sessions.all(), conversationId));
       log('erased', { conversationId });
     },
   });
-  return { events, tmux, sessions, delivery, history, describe };
+  return { events, tmux, sessions, delivery, automation, history, describe };
 }
 
 /** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
@@ -149,18 +159,21 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const onError = (error: unknown) => log('error', { code: asSignalboxError(error).code, stack: (error as Error).stack });
   const config = new LiveConfig(home.config, onError);
   const store = openStore(join(home.dir, 'state.db'), MIGRATIONS, existsSync(join(home.dir, 'host-id')));
-  const parts = assemble(home, env, config, store, log, onError);
+  const parts = assemble(home, env, config, store, log, onError, (...request) => ask(...request));
 
   const [stopping, opened] = [new AbortController(), new AbortController()];
   const stop = () => stopping.abort();
   const hostId = remembered(join(home.dir, 'host-id'), randomUUID);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
-  const handlers = { ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }) };
+  const handlers = {
+    ...createHandlers({ ...parts, hostId, env, config, ask, stop, status: () => status }),
+    ...parts.automation.handlers,
+  };
   const call: Call = createCall(handlers as Handlers, permitter(parts.sessions, config), ({ host = 'local', params, here }) => {
     if (host !== 'local') throw new SignalboxError('host-not-found', `There is no host "${host}".`);
     return here(params);
   });
-  const dispatch = createDispatch(call, onError);
+  const dispatch = createDispatch(parts.automation.countingHops(call), onError);
   const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
   // The port comes first: if it is taken, no session has been touched.
   const http = await listenOnPort(home, portOf(env, config.current.config.port), (...call) =>
@@ -176,6 +189,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   };
   await parts.sessions.open();
   await parts.delivery.open();
+  parts.automation.open();
   opened.abort();
   const closeUnix = await listenUnix(home.socket, dispatch);
   log('started', status);
@@ -184,6 +198,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     closeUnix();
     http.close();
     parts.history.close();
+    parts.automation.close();
     parts.delivery.close();
     parts.sessions.close();
     await parts.tmux.close();

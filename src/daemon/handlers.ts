@@ -9,7 +9,6 @@ import type { hostMethods } from '../protocol/methods/hosts.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { capabilityOf, VERSION } from '../protocol/version.js';
-import { respond } from '../sessions/dialogs.js';
 import { conversationsOf } from '../sessions/lineage.js';
 import type { Session } from '../sessions/session.js';
 import type { Sessions } from '../sessions/sessions.js';
@@ -17,6 +16,7 @@ import { roleHash } from '../sessions/settings.js';
 import { messagesOf } from '../sessions/transcripts.js';
 import { defaultTool } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import type { Automation } from './automation.js';
 import type { LiveConfig } from './config.js';
 
 export interface Parts {
@@ -44,7 +44,7 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Omit<Handlers, keyof typeof hostMethods> {
+}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof Automation['handlers']> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);
@@ -130,7 +130,6 @@ export function createHandlers({
       await session.look();
       return messagesOf(session, all, limit);
     },
-    'dialogs.respond': ({ key, ...response }) => after(key, (session) => respond(session, response)),
     'history.index': ({ timeoutMs }, { caller }) => historyFor(caller).index(timeoutMs),
     'history.list': (query, { caller }) => historyFor(caller).list(query),
     'history.search': (query, { caller }) => historyFor(caller).search(query),

@@ -8,6 +8,7 @@ export const EXIT = {
   dialog: 5,
   unreachable: 6,
   turnFailed: 7,
+  unverified: 8,
   timedOut: 124,
 } as const;
 
@@ -20,6 +21,7 @@ export const ERRORS = {
   'invalid-prompt': [EXIT.usage, 'The prompt is empty, too large, not UTF-8 or holds a control character'],
   'invalid-image': [EXIT.usage, 'An image is missing, too large or not an image'],
   'invalid-answer': [EXIT.usage, 'The answer does not fit the dialog'],
+  'invalid-time': [EXIT.usage, 'The time, cron expression or zone is unclear or has passed'],
   'parse-error': [EXIT.failed, 'The message is not JSON in UTF-8'],
   'invalid-request': [EXIT.failed, 'The message is not a JSON-RPC 2.0 request'],
   'message-too-large': [EXIT.failed, 'The message is over the size limit'],
@@ -32,6 +34,8 @@ export const ERRORS = {
   'agent-not-found': [EXIT.failed, 'The config has no such agent'],
   'host-not-found': [EXIT.failed, 'No host has that name'],
   'receipt-not-found': [EXIT.failed, 'No send has that id'],
+  'schedule-not-found': [EXIT.failed, 'No schedule has that id'],
+  'relay-not-found': [EXIT.failed, 'No relay has that id'],
   'conversation-not-found': [EXIT.failed, 'No stored conversation has that ref'],
   'outside-root': [EXIT.failed, "The transcript's real path is outside its tool's folder"],
   'folder-not-found': [EXIT.failed, 'The folder does not exist'],
@@ -44,6 +48,7 @@ export const ERRORS = {
   unsupported: [EXIT.failed, 'The tool cannot do that'],
   'id-conflict': [EXIT.failed, 'The id belongs to a send with other content or another session'],
   'queue-full': [EXIT.notSent, 'The outbox holds as many sends as it may'],
+  'hop-limit': [EXIT.notSent, 'The chain of relays is as long as it may be'],
   'not-cancellable': [EXIT.failed, 'The send has left the queue'],
   'stale-dialog': [EXIT.failed, 'That dialog is no longer open'],
   'not-confirmed': [EXIT.failed, 'The tool did not act on an answer or an interrupt'],

@@ -1,5 +1,6 @@
 // The method table. It gives the daemon its validation, the client its types, and the docs their reference.
 import type * as z from 'zod';
+import { automationMethods } from './methods/automation.js';
 import { chatMethods } from './methods/chat.js';
 import { daemonMethods } from './methods/daemon.js';
 import { eventMethods } from './methods/events.js';
@@ -14,6 +15,7 @@ export const methods = {
   ...daemonMethods,
   ...sessionMethods,
   ...chatMethods,
+  ...automationMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,

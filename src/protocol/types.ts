@@ -1,4 +1,5 @@
 // What travels on the wire, besides parameters. Fields are only ever added.
+export type { AuditEntry, Relay, Schedule } from './methods/automation.js';
 export type { Agent, DaemonStatus } from './methods/daemon.js';
 export type { Dialog, DialogOption, Question } from './methods/dialog.js';
 export type { Change, Event, Snapshot } from './methods/events.js';
@@ -15,4 +16,6 @@ export type {
   TurnState,
   Withdrawal,
 } from './methods/receipt.js';
+export type { Rule } from './methods/rule.js';
 export type { Deletion, Evidence, Explanation, Session, SessionState } from './methods/sessions.js';
+export type { Verification } from './methods/verification.js';

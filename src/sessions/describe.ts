@@ -4,8 +4,11 @@ import { tmuxSessionOf } from '../terminal/pane.js';
 import type { Session } from './session.js';
 import { modelOf, roleHash } from './settings.js';
 
-/** A session as clients see it, less what its outbox knows. */
-export function describeSession(session: Session, tmuxSocket: string): Omit<SessionData, 'queued' | 'lastSend'> {
+/** A session as clients see it, less what its outbox and automation know. */
+export function describeSession(
+  session: Session,
+  tmuxSocket: string,
+): Omit<SessionData, 'queued' | 'lastSend' | 'auto' | 'nextFiring'> {
   const { id, address, record, view, pane, driver } = session;
   const ended = view.state === 'exited' ? record.ended : null;
   return {

@@ -52,8 +52,8 @@ export function answerOf(dialog: Dialog, { decision, options: ids = [], texts: r
   return wanted === 'deny' ? { kind: 'dismiss' } : refuse(dialog, 'The dialog has no plain yes.');
 }
 
-/** Returns once the dialog has closed. */
-export function respond(session: Session, response: Response): Promise<void> {
+/** Returns once the dialog has closed. If `beforeAnswer` throws, nothing is answered. */
+export function respond(session: Session, response: Response, beforeAnswer?: (dialog: Dialog) => void): Promise<void> {
   return session.lock.hold(async () => {
     const { dialog } = await session.look();
     const status = `\`signalbox status ${shellWord(session.address)}\``;
@@ -61,6 +61,7 @@ export function respond(session: Session, response: Response): Promise<void> {
       const message = `The dialog ${response.dialogId} is not open in ${session.address}. Nothing was answered.`;
       throw new SignalboxError('stale-dialog', message, dialog ? `Another one is: see ${status}.` : null);
     }
+    beforeAnswer?.(dialog);
     await session.driver?.answer(answerOf(dialog, response));
     if (await session.waiters.until(() => session.view.dialog?.id !== dialog.id, { timeoutMs: CLOSE_DEADLINE_MS })) return;
     throw new SignalboxError('not-confirmed', 'The dialog is still open.', `See ${status}, or attach.`);

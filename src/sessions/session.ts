@@ -33,6 +33,8 @@ export interface SessionContext {
   daemonEnv: Env;
   /** Something about the session may have changed. */
   onSignal(session: Session): void;
+  /** Told the dialog that each look finds. Returns whether it is answered without a person. */
+  onDialog(session: Session, dialog: Dialog | null): boolean;
   onError(error: unknown): void;
 }
 
@@ -202,7 +204,9 @@ export class Session {
       const { identity, ...parts } = seen;
       dialog = { id: createHash('sha256').update(`${this.record.launch?.id} ${identity}`).digest('hex').slice(0, 8), ...parts };
     }
+    const taken = this.context.onDialog(this, dialog);
     if (this.intent === 'relaunch') this.show({ state: 'starting', dialog: null, typing: false, evidence });
+    else if (taken) this.show({ state: 'working', dialog, typing: false, evidence });
     else if (dialog?.kind === 'trust' && this.record.trust) this.show({ state: 'starting', dialog, typing: false, evidence });
     else
       this.show({ state: deadlineIn <= 0 ? 'unknown' : state, dialog, composer, typing: quietIn > 0, evidence, interruptible });

@@ -1,6 +1,8 @@
 import type { Command } from '../command.js';
 import { agentLs } from './agent.js';
 import { attach } from './attach.js';
+import { audit } from './audit.js';
+import { auto } from './auto.js';
 import { cancel } from './cancel.js';
 import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
@@ -21,12 +23,14 @@ import { create } from './new.js';
 import { peek } from './peek.js';
 import { receipt } from './receipt.js';
 import { receipts } from './receipts.js';
+import { relayLs, relayRm } from './relay.js';
 import { rename } from './rename.js';
 import { reset } from './reset.js';
 import { respond } from './respond.js';
 import { restart } from './restart.js';
 import { rm } from './rm.js';
 import { run } from './run.js';
+import { scheduleLs, scheduleRm } from './schedule.js';
 import { send } from './send.js';
 import { serve } from './serve.js';
 import { status } from './status.js';
@@ -37,6 +41,7 @@ import { wait } from './wait.js';
 export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  Automation: [scheduleLs, scheduleRm, relayLs, relayRm, auto, audit],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };

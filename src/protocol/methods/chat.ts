@@ -4,32 +4,41 @@ import { keyed, line, method, milliseconds } from '../schema.js';
 import { message } from './history.js';
 import { receipt } from './receipt.js';
 import { launchFlags, session } from './sessions.js';
+import { verify } from './verification.js';
 
 export const sendId = line.min(1).max(200);
 
+export const sendFields = {
+  text: z.string(),
+  now: z.boolean().optional(),
+  steer: z.boolean().optional(),
+  command: z.boolean().optional(),
+  images: z
+    .array(z.strictObject({ name: line.optional(), data: z.string() }))
+    .max(20)
+    .optional(),
+  ifRole: launchFlags.role,
+  model: launchFlags.model,
+  expiresMs: milliseconds.optional(),
+  verify: verify.optional(),
+  /** How many relays may still follow from its turn. The daemon sets it. */
+  hopsLeft: z.int().min(0).optional(),
+};
+
 export const chatMethods = {
   'chat.send': method(
-    'Store a prompt and deliver it once. Returns when it has settled, or has to wait',
+    'Store a prompt and deliver it once. Returns when it has settled, or has to wait. With `ifId`, only if the key still names that session',
     {
       ...keyed,
       id: sendId.optional(),
-      text: z.string(),
-      now: z.boolean().optional(),
-      steer: z.boolean().optional(),
-      command: z.boolean().optional(),
-      images: z
-        .array(z.strictObject({ name: line.optional(), data: z.string() }))
-        .max(20)
-        .optional(),
-      ifRole: launchFlags.role,
-      model: launchFlags.model,
-      expiresMs: milliseconds.optional(),
+      ifId: z.string().optional(),
+      ...sendFields,
     },
     receipt,
     { repeatable: true },
   ),
   'chat.wait': method(
-    "Wait for the end of one send's turn, or for an idle session with an empty outbox. Stops at a dialog",
+    "Wait for the end of one send's turn and its verification, or for an idle session with an empty outbox. Stops at a dialog",
     { ...keyed, sendId: sendId.optional(), timeoutMs: milliseconds.optional() },
     z.object({ session, receipt: receipt.nullable() }).describe('Waited'),
     { repeatable: true },

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { oneOf, placed } from '../schema.js';
 import { dialog } from './dialog.js';
+import { verification } from './verification.js';
 
 const state = z.enum(['queued', 'delivering', 'sent', 'not-sent', 'indeterminate']);
 export type ReceiptState = z.infer<typeof state>;
@@ -45,6 +46,7 @@ export const receipt = z
     /** The conversation that its turn is in. */
     conversationId: z.string().nullable(),
     turn: z.object({ state: turnState, error: z.string().nullable() }).nullable(),
+    verification: verification.nullable().default(null),
     createdAt: z.string(),
     updatedAt: z.string(),
   })

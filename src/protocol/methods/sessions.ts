@@ -4,6 +4,7 @@ import { agent, hostErrors, keyed, line, method, oneOf, placed, value, word } fr
 import { dialog } from './dialog.js';
 import { erasure } from './history.js';
 import { lastSend, type Obstacle } from './receipt.js';
+import { rule } from './rule.js';
 
 export const launchFlags = {
   tool: word.optional(),
@@ -49,6 +50,10 @@ export const session = z
     queued: z.number(),
     lastSend: lastSend.nullable(),
     dialog: dialog.nullable(),
+    /** The approval rule in force. */
+    auto: rule.nullable().default(null),
+    /** When the soonest of its schedules fires. */
+    nextFiring: z.string().nullable().default(null),
     createdAt: z.string(),
   })
   .describe('Session');
