@@ -89,6 +89,8 @@ function toolCall(step: Step, body: Body): { name: string; input: unknown } | un
   switch (step.kind) {
     case 'run':
       return { name: 'Bash', input: { command: step.command } };
+    case 'write':
+      return { name: 'Write', input: { file_path: step.path, content: 'scripted' } };
     case 'ask':
       return { name: 'AskUserQuestion', input: { questions: step.questions } };
     case 'plan': {

@@ -22,6 +22,7 @@ const habits: ChatHabits = {
   promptOf: (texts) => texts.join('\n').replace(NOTICES, '') || undefined,
   callOf(step) {
     if (step.kind === 'run') return { name: 'bash', input: { command: step.command, description: 'Scripted' } };
+    if (step.kind === 'write') return { name: 'create', input: { path: step.path, file_text: 'scripted' } };
     if (step.kind === 'subagent') {
       const task = { name: 'scripted', description: 'Scripted', agent_type: 'general-purpose', mode: 'background' };
       return { name: 'task', input: { ...task, prompt: step.prompt } };

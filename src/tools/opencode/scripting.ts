@@ -18,6 +18,8 @@ const habits: ChatHabits = {
     switch (step.kind) {
       case 'run':
         return { name: 'bash', input: { command: step.command, description: 'Scripted' } };
+      case 'write':
+        return { name: 'write', input: { filePath: step.path, content: 'scripted' } };
       case 'ask': {
         const questions = step.questions.map(({ multiSelect, ...question }) => ({ ...question, multiple: multiSelect }));
         return { name: 'question', input: { questions } };
@@ -49,7 +51,7 @@ export const opencodeScripting: Scripting = {
     const config = {
       $schema: 'https://opencode.ai/config.json',
       ...{ model: 'stub/stub-1', enabled_providers: ['stub'], provider: { stub } },
-      ...{ autoupdate: false, share: 'disabled', permission: { bash: 'ask' } },
+      ...{ autoupdate: false, share: 'disabled', permission: { bash: 'ask', edit: 'ask' } },
     };
     mkdirSync(join(home, '.config/opencode'), { recursive: true });
     writeFileSync(join(home, '.config/opencode/opencode.json'), JSON.stringify(config));

@@ -3,6 +3,7 @@ export type Step =
   | { kind: 'text'; text: string; seconds: number }
   | { kind: 'run'; command: string; afterSeconds: number }
   | { kind: 'ask'; questions: StubQuestion[]; afterSeconds: number }
+  | { kind: 'write'; path: string }
   | { kind: 'plan' }
   | { kind: 'subagent'; prompt: string }
   | { kind: 'fail'; status: number };
@@ -36,9 +37,10 @@ export const say = (text: string, seconds = 0): Step => ({ kind: 'text', text, s
  *   ASK           ask one question                     ASK MANY       ask two, the second multi-select
  *   PLAN          ask to approve a plan                FAIL 429       answer with that HTTP status
  *   SUBAGENT [d]  start a subagent with directive d    AFTER n        (own line) hold RUN or ASK back n seconds
+ *   WRITE path    create that file, where the tool has a call for it
  */
 export function plan(prompt: string): Step {
-  const [, verb, argument = ''] = /^(SLOW|RUN|ASK|PLAN|SUBAGENT|FAIL)\b ?(.*)$/m.exec(prompt) ?? [];
+  const [, verb, argument = ''] = /^(SLOW|RUN|WRITE|ASK|PLAN|SUBAGENT|FAIL)\b ?(.*)$/m.exec(prompt) ?? [];
   const afterSeconds = Number(/^AFTER ([\d.]+)/m.exec(prompt)?.[1] ?? 0);
   const echo = `ECHO ${[...prompt.slice(0, 400)].slice(0, 200).join('')}`;
   switch (verb) {
@@ -48,6 +50,8 @@ export function plan(prompt: string): Step {
       return { kind: 'run', command: argument, afterSeconds };
     case 'ASK':
       return { kind: 'ask', questions: argument.trim() === 'MANY' ? [COLOUR, TOPPINGS] : [COLOUR], afterSeconds };
+    case 'WRITE':
+      return { kind: 'write', path: argument };
     case 'PLAN':
       return { kind: 'plan' };
     case 'SUBAGENT':
