@@ -73,8 +73,9 @@ export class Delivery {
 
   onDelete(session: Session): void {
     const outbox = this.outbox(session);
-    outbox.withdraw('deleted');
+    // In this order, since a turn that is found to have ended may begin a verification.
     outbox.follower.review();
+    outbox.withdraw('deleted');
     outbox.ledger.recordAll(this.sends.inPhase(session.id, 'delivering'), {
       state: 'indeterminate',
       reason: 'no-evidence',
