@@ -6,6 +6,7 @@ import { auto } from './auto.js';
 import { cancel } from './cancel.js';
 import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
+import { deviceLs, deviceRm, pair } from './device.js';
 import { doctor } from './doctor.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
@@ -15,6 +16,7 @@ import { historyIndex } from './history/reindex.js';
 import { historyResume } from './history/resume.js';
 import { historyRm } from './history/rm.js';
 import { historyUsage } from './history/usage.js';
+import { hostAdd, hostLs, hostRm } from './host.js';
 import { interrupt } from './interrupt.js';
 import { label } from './label.js';
 import { log } from './log.js';
@@ -43,6 +45,7 @@ export const GROUPS: Record<string, Command[]> = {
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
   Automation: [scheduleLs, scheduleRm, relayLs, relayRm, auto, audit],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
+  Hosts: [hostAdd, hostLs, hostRm, pair, deviceLs, deviceRm],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };
 
