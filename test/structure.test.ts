@@ -12,7 +12,7 @@ const MAY_IMPORT = {
   history: ['tools', 'store'],
   links: [],
   hosts: ['links', 'store'],
-  automation: ['delivery', 'sessions', 'store'],
+  automation: ['delivery', 'sessions', 'tools', 'store'],
   daemon: ['automation', 'client', 'hosts', 'links', 'history', 'gateway', 'delivery', 'sessions', 'tools', 'terminal', 'store'],
   gateway: ['links', 'store'],
   delivery: ['sessions', 'tools', 'store'],

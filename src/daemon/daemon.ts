@@ -16,7 +16,7 @@ import { HOSTS_SCHEMA } from '../hosts/pairings.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { Ask } from '../protocol/methods.js';
-import type { DaemonStatus } from '../protocol/types.js';
+import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { VERSION } from '../protocol/version.js';
 import { describeSession } from '../sessions/describe.js';
 import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
@@ -28,6 +28,7 @@ import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
@@ -38,7 +39,12 @@ import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA, NOTIFICATIONS_SCHEMA];
+export const MIGRATIONS = [
+  SESSIONS_SCHEMA + SENDS_SCHEMA,
+  DEVICES_SCHEMA + HOSTS_SCHEMA,
+  NOTIFICATIONS_SCHEMA,
+  AUTOMATION_SCHEMA,
+];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -47,7 +53,7 @@ export interface Daemon {
   stopped: Promise<void>;
 }
 
-function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
+function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void, ask: Ask) {
   const events = new Events();
   const tmux = new Tmux(home.tmuxSocket, {
     configFile: join(home.dir, 'tmux.conf'),
@@ -55,7 +61,11 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     path: env.PATH,
     onError,
   });
-  const describe = (session: Session) => ({ ...describeSession(session, home.tmuxSocket), ...delivery.summary(session) });
+  const describe = (session: Session): SessionData => ({
+    ...describeSession(session, home.tmuxSocket),
+    ...delivery.summary(session),
+    ...automation.summary(session),
+  });
 
   const published = new WeakMap<Session, string>();
   function publish(session: Session): void {
@@ -73,11 +83,13 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
       publish(session);
       delivery.onSignal(session);
     },
+    onDialog: (session, dialog): boolean => automation.onDialog(session, dialog),
     onWithdraw: (session, why) => delivery.withdraw(session, why),
     onErased: (conversationId) => history.forget(conversationId),
     forksOf: (conversationId) => history.forksOf(conversationId),
     onDelete(session) {
       delivery.onDelete(session);
+      automation.onDelete(session);
       events.publish({ type: 'session-deleted', id: session.id, address: session.address });
       log('deleted', { address: session.address });
     },
@@ -90,8 +102,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
         log('send', { id: send.id, address: session.address, state: send.state, reason: send.reason, turn: send.turn?.state });
       }
       publish(session);
+      automation.onReceipts(session);
     },
   });
+  const automation = createAutomation({ store, sessions, delivery, events, ask, describe, onError });
   const history: History = new History({
     ...{ path: join(home.dir, 'history.db'), hostEnv: env },
     places() {
@@ -114,11 +128,12 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     prices: () => config.current.config.prices,
     useOf: (conversation) => useOf(sessions.all(), conversation),
     async onErased(conversationId) {
+      automation.onErased(conversationId);
       delivery.onErased(conversationId, await forgetScreens(sessions.all(), conversationId));
       log('erased', { conversationId });
     },
   });
-  return { events, tmux, sessions, delivery, history, describe };
+  return { events, tmux, sessions, delivery, automation, history, describe };
 }
 
 /** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
@@ -132,7 +147,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const onError = (error: unknown) => log('error', { code: asSignalboxError(error).code, stack: (error as Error).stack });
   const config = new LiveConfig(home.config, onError);
   const store = openStore(join(home.dir, 'state.db'), MIGRATIONS, existsSync(join(home.dir, 'host-id')));
-  const parts = assemble(home, env, config, store, log, onError);
+  const parts = assemble(home, env, config, store, log, onError, (...request) => ask(...request));
 
   const [stopping, opened] = [new AbortController(), new AbortController()];
   const stop = () => stopping.abort();
@@ -147,7 +162,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     installedIn,
   });
   const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
-  const dispatch = createDispatch((...request) => whenOpen.then(() => call(...request)), onError);
+  const dispatch = createDispatch((...request) => whenOpen.then(() => parts.automation.countingHops(call)(...request)), onError);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
   const network = createNetwork({ home, env, config, store, events: parts.events, hostId, installedIn, dispatch, log, onError });
   const notifications = startNotifications({ ...parts, store, config, env, ask, log, onError });
@@ -155,6 +170,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     ...notifications.handlers,
     ...createHandlers({ ...parts, hostId, env, config, hosts: network.hosts, ask, stop, status }),
     ...network.handlers,
+    ...parts.automation.handlers,
     ...terminalHandlers({ ...parts, onError }),
   };
   const call: Call = createCall(handlers, permitter(parts.sessions, config), (request) => network.router.route(request));
@@ -164,6 +180,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   await parts.sessions.open();
   await parts.delivery.open();
   network.hosts.open();
+  parts.automation.open();
   opened.abort();
   const closeSockets = [
     await listenUnix(home.linkSocket, (socket) => network.peers.accept(socket)),
@@ -173,6 +190,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
 
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
     for (const close of closeSockets) close();
+    parts.automation.close();
     network.close();
     await notifications.close();
     parts.history.close();

@@ -12,7 +12,6 @@ import type { terminalMethods } from '../protocol/methods/terminal.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { capabilityOf, VERSION } from '../protocol/version.js';
-import { respond } from '../sessions/dialogs.js';
 import { conversationsOf } from '../sessions/lineage.js';
 import type { Session } from '../sessions/session.js';
 import type { Sessions } from '../sessions/sessions.js';
@@ -20,6 +19,7 @@ import { roleHash } from '../sessions/settings.js';
 import { messagesOf } from '../sessions/transcripts.js';
 import { defaultTool } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import type { Automation } from './automation.js';
 import type { LiveConfig } from './config.js';
 
 export interface Parts {
@@ -49,7 +49,10 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof typeof terminalMethods | keyof typeof pushMethods> {
+}: Parts): Omit<
+  Handlers,
+  keyof typeof hostMethods | keyof typeof terminalMethods | keyof typeof pushMethods | keyof Automation['handlers']
+> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);
@@ -137,7 +140,6 @@ export function createHandlers({
       await session.look();
       return messagesOf(session, all, limit);
     },
-    'dialogs.respond': ({ key, ...response }) => after(key, (session) => respond(session, response)),
     'history.index': ({ timeoutMs }, { caller }) => historyFor(caller).index(timeoutMs),
     'history.list': (query, { caller }) => historyFor(caller).list(query),
     'history.search': (query, { caller }) => historyFor(caller).search(query),

@@ -1,16 +1,17 @@
 import type { Environment } from '../../protocol/home.js';
 import { LOCAL_HOST } from '../../protocol/keys.js';
 import type { Session } from '../../protocol/types.js';
+import { autoBadge } from '../automation.js';
 import { type Command, outcome } from '../command.js';
 import { age, clip, printable, type Style, table } from '../style.js';
 import { hostNote, paintState } from '../views.js';
 import { watch } from '../watch.js';
 
 const tableFor = (env: Environment) => (sessions: Session[], style: Style) => {
-  const rows = sessions.map(({ address, host, state, stateSince, tool, queued, cwd, label, dialog }) => [
+  const rows = sessions.map(({ address, host, state, stateSince, tool, queued, cwd, label, dialog, auto }) => [
     ...[address, paintState(state, style), age(stateSince), tool, queued ? String(queued) : ''],
     host === LOCAL_HOST && env.HOME && `${cwd}/`.startsWith(`${env.HOME}/`) ? `~${cwd.slice(env.HOME.length)}` : cwd,
-    [label, dialog && style.yellow(clip(dialog.text, 50))].filter(Boolean).join(' · '),
+    [auto && autoBadge(auto, style), label, dialog && style.yellow(clip(dialog.text, 50))].filter(Boolean).join(' · '),
   ]);
   return rows.length ? table([['SESSION', 'STATE', 'FOR', 'TOOL', 'QUEUED', 'FOLDER', 'LABEL'].map(style.dim), ...rows]) : '';
 };
