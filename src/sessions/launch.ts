@@ -41,7 +41,7 @@ async function requireKillable(session: Session): Promise<void> {
 }
 
 /** Ends the session's process. The caller holds its lock. */
-export async function endProcess(session: Session): Promise<void> {
+async function endProcess(session: Session): Promise<void> {
   await session.look();
   for (const signal of ['SIGHUP', 'SIGKILL'] as const) {
     if (signal === 'SIGKILL') await requireKillable(session);
@@ -50,6 +50,18 @@ export async function endProcess(session: Session): Promise<void> {
     await session.waiters.until(() => !session.driver, { timeoutMs: HANGUP_DEADLINE_MS });
   }
   await session.pane?.remove().then(() => session.look());
+}
+
+/** Ends the process on request, and removes its pane. The caller holds the lock. */
+export async function halt(session: Session): Promise<void> {
+  session.intent = 'stop';
+  try {
+    await endProcess(session);
+    await session.pane?.remove();
+    session.pane = undefined;
+  } finally {
+    session.intent = undefined;
+  }
 }
 
 /** Who else has a conversation open. `own` is how many of the tool's own holders are this session. */

@@ -2,13 +2,15 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { SignalboxError } from '../protocol/errors.js';
+import { shellWord } from '../protocol/text.js';
 import type { Deletion, Erasure, Message } from '../protocol/types.js';
 import { erase, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
-import { archiveOf, realFolder } from '../tools/index.js';
+import { archiveOf, realFolder, toolNamed } from '../tools/index.js';
 import { messageOf } from '../tools/messages.js';
 import type { Env } from '../tools/tool.js';
 import { otherHolder } from './launch.js';
 import { conversationsOf, pendingFork } from './lineage.js';
+import type { Roster } from './roster.js';
 import type { Session } from './session.js';
 
 export async function messagesOf(session: Session, all: boolean, limit = Number.POSITIVE_INFINITY): Promise<Message[]> {
@@ -31,52 +33,71 @@ export async function messagesOf(session: Session, all: boolean, limit = Number.
   return messages;
 }
 
+/** A stored conversation. `forks` are the stored conversations that name it as their parent. */
+interface Conversation {
+  tool: string;
+  dir: string;
+  conversationId: string;
+  forks: string[];
+}
+
+const inStoreOf =
+  ({ tool, dir }: Conversation) =>
+  (session: Session) =>
+    session.tool.name === tool && realFolder(session.place.configDir) === dir;
+
+/** A fork needs its parent until it has a transcript of its own, and for ever if that only refers to the parent's. */
+function forkRefusal(parent: Conversation, sessions: Session[]): SignalboxError | undefined {
+  const { conversationId: id } = parent;
+  const refusal = (fork: string, hint: string) =>
+    new SignalboxError('fork-depends', `${fork} is a fork that still needs the conversation ${id}.`, hint);
+  const unprompted = sessions.filter(({ record }) => pendingFork(record.lineage) === id).find(inStoreOf(parent));
+  const refers = toolNamed(parent.tool).conversations?.fork === 'refers';
+  if (unprompted)
+    return refusal(unprompted.address, `${refers ? 'Delete that fork' : 'Send that fork a prompt, or delete it,'} first.`);
+  const [fork] = refers ? parent.forks : [];
+  if (!fork) return undefined;
+  const owner = sessions.find(({ conversationId }) => conversationId === fork)?.address;
+  const command = owner ? `rm ${shellWord(owner)} --transcript` : `history rm ${fork}`;
+  return refusal(owner ?? fork, `Delete it first, with \`signalbox ${command}\`.`);
+}
+
 /** Which transcripts go with a session. It refuses if a fork needs one of them. */
-export function planDeletion(session: Session, sessions: Session[]): Pick<Deletion, 'deleted' | 'kept'> {
-  const others = sessions.filter((other) => other !== session && other.tool === session.tool);
-  const { lineage } = session.record;
+export async function planDeletion(
+  session: Session,
+  roster: Roster,
+  forksOf: (id: string) => Promise<string[]>,
+): Promise<Pick<Deletion, 'deleted' | 'kept'>> {
+  const { tool, record, place } = session;
+  const others = () => roster.all().filter((other) => other !== session && other.tool === tool);
   const plan: Pick<Deletion, 'deleted' | 'kept'> = { deleted: [], kept: [] };
-  for (const id of conversationsOf(lineage).filter((candidate) => session.transcript(candidate)?.exists())) {
-    const refers = (other: Session) =>
-      other.tool.conversations?.fork === 'refers' && other.record.lineage.chain.some((link) => link.forkOf === id);
-    const fork = others.find((other) => pendingFork(other.record.lineage) === id || refers(other));
-    if (fork) {
-      const hint = `${refers(fork) ? 'Delete that fork' : 'Send that fork a prompt, or delete it,'} first; or leave --transcript out.`;
-      throw new SignalboxError('fork-depends', `${fork.address} still needs the transcript of ${session.address}.`, hint);
-    }
-    const sharer = others.find((other) => conversationsOf(other.record.lineage).includes(id))?.address;
-    const holder = sharer ?? otherHolder(session, id, sessions);
-    const visited = id !== session.conversationId && !lineage.chain.some((link) => link.id === id && link.began);
+  for (const id of conversationsOf(record.lineage).filter((candidate) => session.transcript(candidate)?.exists())) {
+    const sharer = others().find((other) => conversationsOf(other.record.lineage).includes(id))?.address;
+    const holder = sharer ?? otherHolder(session, id, others());
+    const visited = id !== session.conversationId && !record.lineage.chain.some((link) => link.id === id && link.began);
     if (holder) plan.kept.push({ conversationId: id, why: `${holder} has it too` });
     else if (visited) plan.kept.push({ conversationId: id, why: 'it began elsewhere, and this session has left it' });
     else plan.deleted.push(id);
   }
+  for (const conversationId of plan.deleted) {
+    // Asking brings the whole index up to date, so it is spared where the answer cannot matter.
+    const stored = tool.conversations?.fork === 'refers' ? await forksOf(conversationId) : [];
+    const forks = stored.filter((fork) => !plan.deleted.includes(fork));
+    const refusal = forkRefusal({ tool: tool.name, dir: realFolder(place.configDir), conversationId, forks }, others());
+    if (refusal) throw refusal;
+  }
   return plan;
 }
 
-/** The session that is in a stored conversation, and what in the sessions forbids deleting it. */
-export function useOf(
-  sessions: Session[],
-  { tool, dir, conversationId: id }: { tool: string; dir: string; conversationId: string },
-) {
-  const involved = sessions.filter(
-    (session) =>
-      session.conversationId === id || pendingFork(session.record.lineage) === id || session.record.launch?.opening.id === id,
-  );
-  const here = involved.filter((session) => session.tool.name === tool && realFolder(session.place.configDir) === dir);
-  const inIt = here.filter((session) => (session.conversationId ?? session.record.launch?.opening.id) === id);
-  const [live, fork] = [
-    inIt.find((session) => session.isLive()),
-    here.find((session) => pendingFork(session.record.lineage) === id),
-  ];
+/** The session that is in a stored conversation, and what forbids deleting it, short of a process that is none of ours. */
+export function useOf(sessions: Session[], conversation: Conversation) {
+  const inIt = sessions
+    .filter((session) => (session.conversationId ?? session.record.launch?.opening.id) === conversation.conversationId)
+    .filter(inStoreOf(conversation));
+  const live = inIt.find((session) => session.isLive());
   const refusal = live
     ? new SignalboxError('conversation-in-use', `The conversation is open in ${live.address}.`, 'Stop that session first.')
-    : fork &&
-      new SignalboxError(
-        'fork-depends',
-        `${fork.address} is a fork that still needs it.`,
-        'Send that fork a prompt, or delete it.',
-      );
+    : forkRefusal(conversation, sessions);
   return { session: (live ?? inIt[0])?.address ?? null, refusal };
 }
 
@@ -114,18 +135,4 @@ export async function forgetScreens(sessions: Session[], conversationId: string)
     await session.pane?.remove();
   }
   return involved;
-}
-
-/** Refuses if a fork that is none of ours, and so is not in any plan, needs one of these conversations. */
-export async function requireNoOtherFork(
-  { tool }: Session,
-  ids: string[],
-  forksOf: (id: string) => Promise<string[]>,
-): Promise<void> {
-  for (const id of tool.conversations?.fork === 'refers' ? ids : []) {
-    const fork = (await forksOf(id)).find((candidate) => !ids.includes(candidate));
-    if (!fork) continue;
-    const hint = `Delete it first with \`signalbox history rm ${fork}\`, or leave --transcript out.`;
-    throw new SignalboxError('fork-depends', `The conversation ${fork} is a fork that needs ${id}.`, hint);
-  }
 }
