@@ -27,7 +27,7 @@ export interface HistoryContext {
   places(): { envs: Env[]; roots: Root[] };
   prices(): Prices;
   /** The address of the session that is in a conversation, and what forbids deleting it. */
-  useOf(conversation: Stored): { session: string | null; refusal: SignalboxError | undefined };
+  useOf(conversation: Stored & { forks: string[] }): { session: string | null; refusal: SignalboxError | undefined };
   onErased(conversationId: string): Promise<void>;
 }
 
@@ -83,16 +83,12 @@ export class History {
   private standing(found: Found): ReturnType<HistoryContext['useOf']> {
     const { tool, root, conversationId, path, forks } = found;
     const { conversations } = toolNamed(tool);
-    const use = this.context.useOf({ tool, dir: root, conversationId });
+    const use = this.context.useOf({ tool, dir: root, conversationId, forks });
     const [pid] = conversations?.holders(this.placeOf(found), conversationId) ?? [];
     const live = pid
       ? new SignalboxError('conversation-in-use', `The conversation is open in process ${pid}.`, 'End that first.')
       : undefined;
-    const [fork] = conversations?.fork === 'refers' ? forks : [];
-    const needed = fork
-      ? new SignalboxError('fork-depends', `The conversation ${fork} is a fork that needs it.`, 'Delete that first.')
-      : undefined;
-    return { session: use.session, refusal: use.refusal ?? live ?? needed ?? outsideRoot(path, root) };
+    return { session: use.session, refusal: use.refusal ?? live ?? outsideRoot(path, root) };
   }
 
   private rowOf(found: Found): HistoryRow {
