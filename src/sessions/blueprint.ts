@@ -69,7 +69,12 @@ export function forkOf(parent: Session, flags: LaunchFlags): Blueprint {
   const choice = chooseConversation(record.lineage, (id) => parent.transcript(id)?.exists() ?? false);
   if (choice.lost) throw cannot(`The transcript of ${address} is gone, so there is no past to fork.`);
   return {
-    settings: { ...settingsOf(record), model: record.model && modelOf(record), ...changes.settings },
+    settings: {
+      ...settingsOf(record),
+      model: record.model && modelOf(record),
+      ...changes.settings,
+      ...(flags.cwd && { worktree: undefined }),
+    },
     env: composeEnvironment(parent.place.env(), changes.env),
     origin: choice.kind === 'fresh' ? undefined : { kind: 'fork', id: choice.id },
   };

@@ -9,8 +9,10 @@ import type { Tmux } from '../terminal/tmux.js';
 import { listDir } from '../tools/files.js';
 import { realFolder } from '../tools/index.js';
 import type { Env, Opening } from '../tools/tool.js';
+import type { Worktrees } from '../worktrees/worktrees.js';
 import { respond } from './dialogs.js';
 import { composeEnvironment, launchCommand, saveEnvironment } from './environment.js';
+import { folderFor } from './folder.js';
 import { afterChoice, type Choice, chooseConversation } from './lineage.js';
 import type { LaunchRecord, SessionSettings } from './records.js';
 import type { Session } from './session.js';
@@ -23,6 +25,7 @@ const HOLDER_CHECKS = { count: 20, everyMs: 100 };
 
 export interface LaunchContext {
   tmux: Tmux;
+  worktrees: Worktrees;
   sessions(): Session[];
 }
 
@@ -105,17 +108,17 @@ function openingOf(choice: Choice): Opening {
 export async function launch(session: Session, context: LaunchContext, changes: Changes = {}): Promise<void> {
   const { tool } = session;
   const env = composeEnvironment(session.place.env(), changes.env);
-  const cwd = requireFolder(changes.settings?.cwd ?? session.record.cwd);
-  const executable = requireExecutable(tool, env);
-  if (configDirOf(tool, env, cwd) !== session.record.configDir) {
-    const message = `${session.address} keeps its conversations in ${session.record.configDir}, and its environment now names another folder.`;
-    throw new SignalboxError('launch-mismatch', message, 'Name that folder again with `signalbox new KEY --env`.');
-  }
   const choose = (): Choice =>
     changes.reset
       ? { kind: 'fresh' }
       : chooseConversation(session.record.lineage, (id) => session.transcript(id)?.exists() ?? false);
   await session.look();
+  const cwd = requireFolder(changes.settings?.cwd ?? (await folderFor(session, context.worktrees, choose().kind === 'fresh')));
+  const executable = requireExecutable(tool, env);
+  if (configDirOf(tool, env, cwd) !== session.record.configDir) {
+    const message = `${session.address} keeps its conversations in ${session.record.configDir}, and its environment now names another folder.`;
+    throw new SignalboxError('launch-mismatch', message, 'Name that folder again with `signalbox new KEY --env`.');
+  }
   if (session.driver) await requireUnheld(session, choose(), context);
 
   session.intent = 'relaunch';
@@ -128,6 +131,7 @@ export async function launch(session: Session, context: LaunchContext, changes: 
       id,
       at: Date.now(),
       executable,
+      cwd,
       opening: openingOf(choice),
       notice: noticeOf(choice),
       ready: false,
@@ -137,6 +141,7 @@ export async function launch(session: Session, context: LaunchContext, changes: 
     const model = changes.settings?.model ?? (session.record.model && modelOf(session.record));
     const modelInUse = changes.settings?.model || choice.kind === 'fresh' ? null : session.record.modelInUse;
     const settings = { ...session.record, ...changes.settings };
+    const worktree = context.worktrees.placeOf(cwd);
     const lineage = afterChoice(session.record.lineage, choice);
 
     for (const old of listDir(session.dir)) if (old.startsWith('launch-')) rmSync(join(session.dir, old), { recursive: true });
@@ -149,7 +154,16 @@ export async function launch(session: Session, context: LaunchContext, changes: 
     const previous = session.pane;
     session.pane = undefined;
     try {
-      session.update({ ...changes.settings, model, modelInUse, lineage, launch: { ...record, at: Date.now() }, ended: null });
+      session.update({
+        ...changes.settings,
+        cwd,
+        worktree,
+        model,
+        modelInUse,
+        lineage,
+        launch: { ...record, at: Date.now() },
+        ended: null,
+      });
       const stamp = { sessionId: session.id, launchId: id, title: session.address, record: JSON.stringify(session.record) };
       session.follow(await context.tmux.spawn({ ...stamp, argv }, previous));
     } catch (error) {

@@ -17,6 +17,8 @@ export interface SessionSettings {
   model: string | null;
   role: string | null;
   cwd: string;
+  /** The worktree that holds `cwd`, and that folder's path in it. */
+  worktree?: { id: string; folder: string } | undefined;
   /** The agent's arguments, and those of the launch's own flags. */
   agentArgs: string[];
   args: string[];
@@ -25,21 +27,25 @@ export interface SessionSettings {
   configDir: string | null;
 }
 
-export const settingsOf = ({ tool, model, role, cwd, agentArgs, args, trust, configDir }: SessionSettings): SessionSettings => ({
+export function settingsOf({
   tool,
   model,
   role,
   cwd,
+  worktree,
   agentArgs,
   args,
   trust,
   configDir,
-});
+}: SessionSettings): SessionSettings {
+  return { tool, model, role, cwd, worktree, agentArgs, args, trust, configDir };
+}
 
 export interface LaunchRecord {
   id: string;
   at: number;
   executable: string;
+  cwd?: string;
   opening: Opening;
   notice: string | null;
   /** Whether it has been able to take a prompt. */

@@ -8,6 +8,8 @@ import { lastLines, type Screen } from '../terminal/screen.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { toolNamed } from '../tools/index.js';
 import type { Driver, Env, Launch, Observation, Place, Tool, Transcript } from '../tools/tool.js';
+import type { WorktreeRecord } from '../worktrees/records.js';
+import type { Worktrees } from '../worktrees/worktrees.js';
 import { composeEnvironment, loadEnvironment } from './environment.js';
 import { tailOf, withBackedTail, withOpened } from './lineage.js';
 import { InputLock } from './lock.js';
@@ -30,6 +32,7 @@ export interface SessionContext {
   dir: string;
   tmux: Tmux;
   records: Records;
+  worktrees: Worktrees;
   daemonEnv: Env;
   /** Something about the session may have changed. */
   onSignal(session: Session): void;
@@ -82,6 +85,10 @@ export class Session {
 
   get conversationId(): string | undefined {
     return tailOf(this.record.lineage)?.id;
+  }
+
+  get worktree(): WorktreeRecord | undefined {
+    return this.context.worktrees.withId(this.record.worktree?.id);
   }
 
   get ready(): boolean {

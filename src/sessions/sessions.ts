@@ -5,9 +5,11 @@ import type { SessionKey } from '../protocol/keys.js';
 import type { Caller, LaunchFlags } from '../protocol/methods.js';
 import { shellWord } from '../protocol/text.js';
 import type { Deletion, Withdrawal } from '../protocol/types.js';
+import { Worktrees, type WorktreesContext } from '../worktrees/worktrees.js';
 import { reconcile } from './adoption.js';
 import { type Blueprint, changesOf, forkOf, resumeOf, type StoredConversation } from './blueprint.js';
 import { saveEnvironment } from './environment.js';
+import { followWorktree, inWorktree, withWorktreeFolder } from './folder.js';
 import { type Changes, halt, type LaunchContext, launch, started } from './launch.js';
 import { type SessionRecord, settingsOf } from './records.js';
 import { deleted, Roster } from './roster.js';
@@ -15,7 +17,8 @@ import { Session, type SessionContext } from './session.js';
 import { differences, mismatch, resolveFolder, resolveSettings } from './settings.js';
 import { eraseConversations, planDeletion } from './transcripts.js';
 
-export interface SessionsContext extends SessionContext {
+export interface SessionsContext extends Omit<SessionContext, 'worktrees'> {
+  worktrees: Pick<WorktreesContext, 'dir' | 'store'>;
   /** An agent's launch settings. It throws for an agent that does not exist. */
   agent(id: string): LaunchFlags;
   /** The session's queued sends must not be delivered. */
@@ -29,11 +32,16 @@ export interface SessionsContext extends SessionContext {
 export class Sessions extends Roster {
   /** Launches under way, for those who come meanwhile. */
   private readonly launches = new Map<Session, Promise<void>>();
-  private readonly launchContext: LaunchContext;
+  private readonly context: Omit<SessionsContext, 'worktrees'> & LaunchContext;
+  readonly worktrees: Worktrees;
 
-  constructor(private readonly context: SessionsContext) {
+  constructor(context: SessionsContext) {
     super();
-    this.launchContext = { ...context, sessions: () => this.all() };
+    const onChange = (id: string) => {
+      for (const session of this.all()) if (session.record.worktree?.id === id) followWorktree(session);
+    };
+    this.worktrees = new Worktrees({ ...context.worktrees, env: context.daemonEnv, onChange, onError: context.onError });
+    this.context = { ...context, worktrees: this.worktrees, sessions: () => this.all() };
   }
 
   async open(): Promise<void> {
@@ -48,9 +56,11 @@ export class Sessions extends Roster {
     }
     await Promise.all(this.all().map((session) => session.look().catch(this.context.onError)));
     for (const session of this.all()) if (session.view.state === 'starting') started(session).catch(this.context.onError);
+    this.worktrees.refreshAll().catch(this.context.onError);
   }
 
   close(): void {
+    this.worktrees.close();
     for (const session of this.all()) session.release();
   }
 
@@ -70,7 +80,7 @@ export class Sessions extends Roster {
   /** Ends the tool if it runs, starts it again, and returns once it is past `starting`. */
   relaunch(session: Session, changes?: Changes): Promise<void> {
     const [settings, env] = [settingsOf(session.record), session.place.env()];
-    const launched = this.change(session, () => launch(session, this.launchContext, changes));
+    const launched = this.change(session, () => launch(session, this.context, changes));
     // Settings with which the tool does not start are not kept.
     return this.track(session, launched, async () => {
       if (!session.record.ended || session.ready || !this.byId.has(session.id)) return;
@@ -82,12 +92,13 @@ export class Sessions extends Roster {
   /** Relaunches a session if, once the lock is ours, it has exited: not if it was stopped or relaunched meanwhile. */
   async revive(session: Session): Promise<void> {
     const launched = this.change(session, async () => {
-      if (session.record.ended?.state === 'exited') await launch(session, this.launchContext);
+      if (session.record.ended?.state === 'exited') await launch(session, this.context);
     });
     await this.track(session, launched);
   }
 
   private async add(key: SessionKey, { settings, env, origin }: Blueprint): Promise<Session> {
+    this.requireFree(key);
     const record: SessionRecord = {
       ...{ id: randomUUID(), agentId: key.agentId, name: key.name, label: null, createdAt: Date.now() },
       ...{ ...settings, modelInUse: null, lineage: { chain: [], retired: 0, origin }, launch: null, ended: null },
@@ -98,7 +109,7 @@ export class Sessions extends Roster {
     const launched = this.change(session, async () => {
       mkdirSync(session.dir, { recursive: true, mode: 0o700 });
       saveEnvironment(session.dir, env);
-      await launch(session, this.launchContext);
+      await launch(session, this.context);
     });
     // A session that never ran is not left behind. One that is only slow is.
     await this.track(session, launched, async () => session.driver ?? this.delete(session, false).catch(this.context.onError));
@@ -113,12 +124,18 @@ export class Sessions extends Roster {
   /** Launches a session, or joins the one that has this key if the flags agree with it. */
   async create(key: SessionKey, given: LaunchFlags, caller: Caller): Promise<Session> {
     const session = this.holderOf(key);
-    if (!session) return this.add(key, resolveSettings(given, this.context.agent(key.agentId), caller, this.context.daemonEnv));
+    if (!session) {
+      const agent = this.context.agent(key.agentId);
+      const blueprint = resolveSettings(given, agent, caller, this.context.daemonEnv);
+      const branch = given.worktree ?? (given.cwd === undefined ? agent.worktree : undefined);
+      const placed = branch === undefined ? blueprint : await inWorktree(blueprint, branch, this.worktrees);
+      return this.has(key) ? this.create(key, given, caller) : this.add(key, placed);
+    }
     await session.look();
+    const flags = await withWorktreeFolder(session, this.withAbsoluteFolder(given, caller), caller, this.worktrees);
     await this.deletions.get(session)?.catch(() => undefined);
     if (this.holderOf(key) !== session) return this.create(key, given, caller);
 
-    const flags = this.withAbsoluteFolder(given, caller);
     if (session.record.ended && !this.launches.has(session)) {
       await this.relaunch(session, changesOf(session, flags));
       return session;
@@ -135,17 +152,19 @@ export class Sessions extends Roster {
     return session;
   }
 
-  resume(key: SessionKey, stored: StoredConversation, flags: LaunchFlags, caller: Caller): Promise<Session> {
+  async resume(key: SessionKey, stored: StoredConversation, flags: LaunchFlags, caller: Caller): Promise<Session> {
     this.requireFree(key);
-    return this.add(key, resumeOf(stored, flags, this.context.agent(key.agentId), caller, this.context.daemonEnv));
+    const blueprint = resumeOf(stored, flags, this.context.agent(key.agentId), caller, this.context.daemonEnv);
+    return this.add(key, flags.worktree ? await inWorktree(blueprint, flags.worktree, this.worktrees) : blueprint);
   }
 
   async fork(parent: Session, named: SessionKey | undefined, given: LaunchFlags, caller: Caller): Promise<Session> {
     await parent.look();
-    if (this.deletions.has(parent) || !this.byId.has(parent.id)) throw deleted(parent);
-    const blueprint = forkOf(parent, this.withAbsoluteFolder(given, caller));
     if (named) this.requireFree(named);
-    return this.add(named ?? this.forkKey(parent), blueprint);
+    const blueprint = forkOf(parent, this.withAbsoluteFolder(given, caller));
+    const placed = given.worktree ? await inWorktree(blueprint, given.worktree, this.worktrees) : blueprint;
+    if (this.deletions.has(parent) || !this.byId.has(parent.id)) throw deleted(parent);
+    return this.add(named ?? this.forkKey(parent), placed);
   }
 
   restart(session: Session, model: string | undefined): Promise<void> {
