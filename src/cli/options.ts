@@ -36,12 +36,13 @@ export const LAUNCH: Option[] = [
   ['--model <name>', 'the model'],
   ['--role <text>', 'standing instructions'],
   ['--cwd <folder>', "the folder (default: the agent's, or this one)"],
+  ['--worktree <branch>', "work in a git worktree of that folder's repository, made if need be"],
   ['--env <name=value>', 'a variable for the tool; repeatable', variable],
   ['--trust', "answer the tool's folder-trust dialog with yes"],
   ['--arg <argument>', 'an argument for the tool; repeatable', repeated],
 ];
 
-export const launchFlags = ({ tool, model, role, cwd, env, trust, arg }: LaunchOptions): LaunchFlags => ({
-  ...{ tool, model, role, cwd, env, trust },
+export const launchFlags = ({ tool, model, role, cwd, worktree, env, trust, arg }: LaunchOptions): LaunchFlags => ({
+  ...{ tool, model, role, cwd, worktree, env, trust },
   args: arg,
 });

@@ -19,6 +19,7 @@ interface Invocation {
 const EXIT_ON_CTRL_C = 130;
 const PARENTS: Record<string, string> = {
   agent: 'List the agents',
+  worktree: 'List or remove the git worktrees of sessions',
   history: 'Find, read, resume and delete any stored conversation',
   daemon: 'Start, stop or check the daemon',
 };

@@ -71,6 +71,7 @@ export function sessionDetails(session: Session, style: Style): string {
     ['model', session.model],
     ['role', session.roleHash?.slice(0, 12) ?? null],
     ['folder', session.cwd],
+    ['branch', session.worktree?.branch ?? null],
     ['conversation', conversationId && `${conversationId}${resumed ? ' (resumed)' : ''}`],
     ['notice', session.notice],
     ['queued', session.queued],

@@ -26,13 +26,14 @@ import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { readText } from '../tools/files.js';
 import type { Env } from '../tools/tool.js';
+import { WORKTREES_SCHEMA } from '../worktrees/records.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { permitter } from './permissions.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA];
+export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, WORKTREES_SCHEMA];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -88,6 +89,7 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
 
   const sessions: Sessions = new Sessions({
     ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
+    worktrees: { dir: join(home.dir, 'worktrees'), store },
     agent: (id) => config.agent(id),
     onSignal(session) {
       publish(session);

@@ -18,6 +18,7 @@ import { messagesOf } from '../sessions/transcripts.js';
 import { defaultTool } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import type { LiveConfig } from './config.js';
+import { worktreeHandlers } from './worktrees.js';
 
 export interface Parts {
   hostId: string;
@@ -92,6 +93,7 @@ export function createHandlers({
       if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
+    ...worktreeHandlers(sessions),
     'sessions.list': ({ agentId }) => list(agentId),
     'sessions.survey': ({ agentId }) => ({ sessions: list(agentId), hostErrors: [] }),
     'sessions.get': ({ key }) => after(key),

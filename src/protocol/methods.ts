@@ -6,6 +6,7 @@ import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
 import { sessionMethods } from './methods/sessions.js';
+import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
 export type { Caller } from './schema.js';
@@ -13,6 +14,7 @@ export type { Caller } from './schema.js';
 export const methods = {
   ...daemonMethods,
   ...sessionMethods,
+  ...worktreeMethods,
   ...chatMethods,
   ...historyMethods,
   ...hostMethods,

@@ -16,3 +16,4 @@ export type {
   Withdrawal,
 } from './methods/receipt.js';
 export type { Deletion, Evidence, Explanation, Session, SessionState } from './methods/sessions.js';
+export type { ChangedFile, Diff, Worktree } from './methods/worktrees.js';

@@ -4,6 +4,7 @@ import { attach } from './attach.js';
 import { cancel } from './cancel.js';
 import { completion } from './completion.js';
 import { daemonStart, daemonStatus, daemonStop } from './daemon.js';
+import { diff } from './diff.js';
 import { doctor } from './doctor.js';
 import { explain } from './explain.js';
 import { fork } from './fork.js';
@@ -32,11 +33,13 @@ import { serve } from './serve.js';
 import { status } from './status.js';
 import { stop } from './stop.js';
 import { wait } from './wait.js';
+import { worktreeLs, worktreeRm } from './worktree.js';
 
 /** Every command, under its heading in the help. */
 export const GROUPS: Record<string, Command[]> = {
   Prompts: [run, send, wait, respond, interrupt, receipt, receipts, cancel],
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
+  Worktrees: [diff, worktreeLs, worktreeRm],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
 };

@@ -4,6 +4,7 @@ import { agent, hostErrors, keyed, line, method, oneOf, placed, value, word } fr
 import { dialog } from './dialog.js';
 import { erasure } from './history.js';
 import { lastSend, type Obstacle } from './receipt.js';
+import { worktreeOfSession } from './worktrees.js';
 
 export const launchFlags = {
   tool: word.optional(),
@@ -11,6 +12,7 @@ export const launchFlags = {
   /** A role travels as one argument of the tool, and Linux limits an argument to 128 kB. */
   role: word.max(32_000).optional(),
   cwd: word.optional(),
+  worktree: word.max(255).optional(),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), value).optional(),
   args: z.array(value).optional(),
   trust: z.boolean().optional(),
@@ -35,6 +37,7 @@ export const session = z
     model: z.string().nullable(),
     roleHash: z.string().nullable(),
     cwd: z.string(),
+    worktree: worktreeOfSession.nullable().default(null),
     state,
     stateSince: z.string(),
     exitCode: z.number().nullable(),
@@ -42,7 +45,7 @@ export const session = z
     lastLines: z.array(z.string()).nullable(),
     conversationId: z.string().nullable(),
     resumed: z.boolean(),
-    /** Set when the latest launch could not open the conversation that the session was in. */
+    /** Set when the latest launch could not open the conversation that the session was in, or its worktree has moved. */
     notice: placed.prose.nullable(),
     pid: z.number().nullable(),
     terminal: localTerminal.nullable(),
