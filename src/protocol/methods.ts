@@ -6,6 +6,7 @@ import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
 import { sessionMethods } from './methods/sessions.js';
+import { terminalMethods } from './methods/terminal.js';
 import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
@@ -16,6 +17,7 @@ export const methods = {
   ...sessionMethods,
   ...worktreeMethods,
   ...chatMethods,
+  ...terminalMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,
