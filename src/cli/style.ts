@@ -1,5 +1,6 @@
 // Colour, tables, and keeping other people's text from acting on the terminal.
 import type { Environment } from '../protocol/home.js';
+import { stringWidth } from '../protocol/width.js';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, cyan: 36 };
 
@@ -23,9 +24,6 @@ export function printable<T>(value: T): T {
 
 /** JSON escapes the low controls by itself, but not the high ones, on which terminals also act. */
 export const toJson = (value: unknown) => JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped);
-
-/** The library takes as long to load as the rest of a command, so the bundle loads it only for text that needs it. */
-const stringWidth = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : require('string-width').default(text));
 
 /** Aligned by the width on screen. The last column is not padded. */
 export function table(rows: string[][]): string {

@@ -1,4 +1,5 @@
 // Finds a shell's prompt on its screen.
+import { stringWidth } from '../../protocol/width.js';
 import type { Screen } from '../../terminal/screen.js';
 import type { Observation } from '../tool.js';
 
@@ -13,10 +14,11 @@ export function observeShell({ lines, cursor, width, command }: Screen, isShell:
   if (!isShell) return { state: ready ? 'working' : 'starting', evidence: [foreground] };
 
   let top = cursor.y;
-  while (!PROMPT.test(`${lines[top]} `) && (lines[top - 1]?.length ?? 0) >= width) top--;
+  while (!PROMPT.test(`${lines[top]} `) && stringWidth(lines[top - 1] ?? '') >= width) top--;
   const row = lines.slice(top, cursor.y + 1).join('');
-  const column = (cursor.y - top) * width + cursor.x;
   const prompt = PROMPT.exec(`${row} `)?.[0];
+  // A folder's name in the prompt may take more or fewer columns than it has characters.
+  const column = (cursor.y - top) * width + cursor.x - (prompt ? stringWidth(prompt) - prompt.length : 0);
   if (prompt === undefined || column < prompt.length || CONTINUATION.test(prompt)) {
     return {
       state: ready ? 'unknown' : 'starting',
