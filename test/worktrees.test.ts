@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openBox } from './support/box.js';
@@ -107,16 +107,14 @@ test('a worktree that git has lost, or whose repository moved, is found again on
 
   renameSync(box.project, repository);
   git(repository, 'worktree', 'repair');
-  const listed = await box.ok('worktree', 'ls', { cwd: repository });
-  renameSync(repository, box.project);
-  git(box.project, 'worktree', 'repair');
-  expect(listed).toMatchObject([{ repository, path: moved, state: 'ok', created: true }]);
+  mkdirSync(box.project);
+  expect(await box.ok('worktree', 'ls')).toMatchObject([{ repository, path: moved, state: 'ok', created: true }]);
 
   await box.ok('stop', 'a');
   rmSync(moved, { recursive: true });
   await box.fails('folder-not-found', 'worktree', 'rm', 'fix');
   await box.ok('worktree', 'rm', 'fix', '--force');
-  expect(git(box.project, 'worktree', 'list')).not.toContain(moved);
+  expect(git(repository, 'worktree', 'list')).not.toContain(moved);
 });
 
 test('Claude Code keeps its conversation through a move and a rename, and forks into a worktree', async () => {
