@@ -89,6 +89,8 @@ function toolCall(step: Step, body: Body): { name: string; input: unknown } | un
   switch (step.kind) {
     case 'run':
       return { name: 'Bash', input: { command: step.command } };
+    case 'call':
+      return { name: step.name, input: step.input };
     case 'ask':
       return { name: 'AskUserQuestion', input: { questions: step.questions } };
     case 'plan': {

@@ -4,6 +4,7 @@ export type Step =
   | { kind: 'run'; command: string; afterSeconds: number }
   | { kind: 'ask'; questions: StubQuestion[]; afterSeconds: number }
   | { kind: 'plan' }
+  | { kind: 'call'; name: string; input: unknown }
   | { kind: 'subagent'; prompt: string }
   | { kind: 'fail'; status: number };
 
@@ -36,9 +37,10 @@ export const say = (text: string, seconds = 0): Step => ({ kind: 'text', text, s
  *   ASK           ask one question                     ASK MANY       ask two, the second multi-select
  *   PLAN          ask to approve a plan                FAIL 429       answer with that HTTP status
  *   SUBAGENT [d]  start a subagent with directive d    AFTER n        (own line) hold RUN or ASK back n seconds
+ *   CALL t json   call the tool t, such as an MCP server's
  */
 export function plan(prompt: string): Step {
-  const [, verb, argument = ''] = /^(SLOW|RUN|ASK|PLAN|SUBAGENT|FAIL)\b ?(.*)$/m.exec(prompt) ?? [];
+  const [, verb, argument = ''] = /^(SLOW|RUN|ASK|PLAN|SUBAGENT|FAIL|CALL)\b ?(.*)$/m.exec(prompt) ?? [];
   const afterSeconds = Number(/^AFTER ([\d.]+)/m.exec(prompt)?.[1] ?? 0);
   const echo = `ECHO ${[...prompt.slice(0, 400)].slice(0, 200).join('')}`;
   switch (verb) {
@@ -48,6 +50,8 @@ export function plan(prompt: string): Step {
       return { kind: 'run', command: argument, afterSeconds };
     case 'ASK':
       return { kind: 'ask', questions: argument.trim() === 'MANY' ? [COLOUR, TOPPINGS] : [COLOUR], afterSeconds };
+    case 'CALL':
+      return { kind: 'call', name: argument.replace(/ .*/, ''), input: JSON.parse(argument.replace(/^\S*/, '') || '{}') };
     case 'PLAN':
       return { kind: 'plan' };
     case 'SUBAGENT':
