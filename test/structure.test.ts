@@ -8,6 +8,7 @@ import { TOOLS } from '../src/tools/index.js';
 const MAY_IMPORT = {
   protocol: [],
   client: [],
+  mcp: ['client'],
   cli: ['client'],
   history: ['tools', 'store'],
   daemon: ['history', 'gateway', 'delivery', 'sessions', 'worktrees', 'tools', 'terminal', 'store'],
@@ -28,7 +29,7 @@ test('each folder imports only what it may', () => {
   const broken = sources.flatMap(({ file, folder, text }) =>
     [...text.matchAll(/(from |import\(?\s?)'(\.[^']+)'/g)].flatMap(([, how, path]) => {
       const target = relative('.', join(dirname(file), path)).split('/')[0];
-      const onDemand = folder === 'cli' && target === 'daemon' && how === 'import(';
+      const onDemand = folder === 'cli' && ['daemon', 'mcp'].includes(target) && how === 'import(';
       return onDemand || [folder, 'protocol', '..', ...MAY_IMPORT[folder]].includes(target) ? [] : `${file} -> ${target}`;
     }),
   );

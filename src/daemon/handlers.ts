@@ -119,8 +119,12 @@ export function createHandlers({
     },
 
     'chat.send': ({ key, ...request }, { connection }) => delivery.send(key, request, connection.signal),
-    'chat.wait': async ({ key, sendId, timeoutMs }, { connection: { signal } }) => {
+    'chat.wait': async ({ key, sendId, timeoutMs }, { caller, connection: { signal } }) => {
       const session = sessions.find(key);
+      if (caller.session === session.id) {
+        const message = `${session.address} cannot wait on itself: its turn would not end while it waits.`;
+        throw new SignalboxError('self-wait', message, 'Send without waiting, and the prompt arrives after this turn.');
+      }
       await delivery.wait(session, sendId, { timeoutMs, signal });
       return { session: describe(session), receipt: sendId === undefined ? null : delivery.receipt(sendId) };
     },

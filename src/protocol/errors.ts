@@ -26,6 +26,7 @@ export const ERRORS = {
   'method-not-found': [EXIT.failed, 'The daemon has no such method'],
   unauthorized: [EXIT.failed, 'The token is missing or wrong'],
   forbidden: [EXIT.failed, 'This caller may not do that'],
+  'self-wait': [EXIT.failed, 'A session would wait for the end of its own turn'],
   'session-not-found': [EXIT.failed, 'No session has that key'],
   'session-exists': [EXIT.failed, 'A session already has that key'],
   'session-ended': [EXIT.failed, 'The session has exited or is stopped'],

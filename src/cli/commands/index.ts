@@ -18,6 +18,7 @@ import { interrupt } from './interrupt.js';
 import { label } from './label.js';
 import { log } from './log.js';
 import { ls } from './ls.js';
+import { mcp } from './mcp.js';
 import { create } from './new.js';
 import { peek } from './peek.js';
 import { receipt } from './receipt.js';
@@ -41,7 +42,7 @@ export const GROUPS: Record<string, Command[]> = {
   Sessions: [create, ls, status, peek, attach, log, explain, stop, restart, reset, fork, label, rename, rm],
   Worktrees: [diff, worktreeLs, worktreeRm],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
-  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, doctor, completion],
+  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, mcp, doctor, completion],
 };
 
 export const COMMANDS = Object.values(GROUPS).flat();

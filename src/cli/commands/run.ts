@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { refuseOwnSession } from '../../client/own.js';
 import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
 import { addressOf, resolveTarget, type Target } from '../../protocol/keys.js';
 import type { Session } from '../../protocol/types.js';
@@ -52,6 +53,7 @@ export const run: Command<[string], Options> = {
     // Made from the id, so that a repeat finds the same session.
     const target = context.target(options.key ?? `run-${createHash('sha256').update(id).digest('hex').slice(0, 10)}`);
 
+    await refuseOwnSession(client, context.env, target);
     // A repeat needs no session: `--rm` may have deleted it.
     const earlier =
       options.id === undefined ? undefined : await client.call('chat.receipt', { id, host: target.host }).catch(() => undefined);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { refuseOwnSession } from '../../client/own.js';
 import { EXIT } from '../../protocol/errors.js';
 import type { Command } from '../command.js';
 import { duration, repeated, TIMEOUT } from '../options.js';
@@ -58,6 +59,7 @@ export const send: Command<[string, string], Options> = {
       expiresMs: expires,
     };
     const left = countdown(timeout);
+    if (wait) await refuseOwnSession(context.client, context.env, target);
     const receipt = await deliver(context, { ...target, ...request }, left());
     if (wait) return receiptOutcome(await follow(context, receipt, left), true);
     const ranOut = left() === 1 && (receipt.state === 'queued' || receipt.state === 'delivering');
