@@ -23,7 +23,7 @@ const PARENTS: Record<string, string> = {
   history: 'Find, read, resume and delete any stored conversation',
   host: 'Add, list or forget other machines',
   device: 'List or revoke what is paired with this host',
-  daemon: 'Start, stop or check the daemon',
+  daemon: 'Start, stop, check or install the daemon',
 };
 
 const withCommonOptions = (parser: Parser) =>

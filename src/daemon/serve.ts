@@ -7,9 +7,13 @@ import { findHome, type Home } from '../protocol/home.js';
 import type { DaemonStatus } from '../protocol/types.js';
 import type { Env } from '../tools/tool.js';
 import { type Daemon, startDaemon } from './daemon.js';
+import { startService } from './service.js';
 
 /** Another process's file lock gives no event when it is released, so a loser of the race asks again. */
 const RIVAL_CHECKS = { count: 300, everyMs: 50 };
+
+/** A service that has not answered by then is failing, and a daemon of our own will say why. */
+const SERVICE_CHECKS = 100;
 
 async function run(daemon: Daemon): Promise<never> {
   process.chdir('/');
@@ -43,6 +47,8 @@ async function answers(home: Home): Promise<boolean> {
 /** Undefined if another daemon answers. One that holds the lock in silence is starting or stopping, and is waited for. */
 async function startUnlessRunning(env: Env): Promise<Daemon | undefined> {
   const home = findHome(env);
+  for (let left = (await startService(env)) ? SERVICE_CHECKS : 0; left > 0; left--, await delay(RIVAL_CHECKS.everyMs))
+    if (await answers(home)) return undefined;
   for (let check = 0; ; check++) {
     try {
       return await startDaemon(home, env);

@@ -68,6 +68,7 @@ export const ERRORS = {
   'port-taken': [EXIT.failed, 'Another program listens on the port'],
   'daemon-running': [EXIT.failed, 'This home already has a daemon'],
   'daemon-unavailable': [EXIT.failed, 'No daemon answers'],
+  'service-failed': [EXIT.failed, "The daemon's service could not be written, or does not answer"],
   'tmux-failed': [EXIT.failed, 'tmux is missing, too old or refused a command'],
   'disk-full': [EXIT.failed, 'There is no room to store the change'],
   'state-damaged': [EXIT.failed, 'state.db cannot be read'],

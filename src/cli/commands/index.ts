@@ -33,6 +33,7 @@ import { rm } from './rm.js';
 import { run } from './run.js';
 import { send } from './send.js';
 import { serve } from './serve.js';
+import { daemonInstall, daemonUninstall } from './service.js';
 import { status } from './status.js';
 import { stop } from './stop.js';
 import { wait } from './wait.js';
@@ -45,7 +46,7 @@ export const GROUPS: Record<string, Command[]> = {
   Worktrees: [diff, worktreeLs, worktreeRm],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   Hosts: [hostAdd, hostLs, hostRm, pair, deviceLs, deviceRm],
-  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, serve, mcp, doctor, completion],
+  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, daemonInstall, daemonUninstall, serve, mcp, doctor, completion],
 };
 
 export const COMMANDS = Object.values(GROUPS).flat();

@@ -2,15 +2,18 @@ import { SignalboxError } from '../../protocol/errors.js';
 import { LOCAL_HOST } from '../../protocol/keys.js';
 import type { Command } from '../command.js';
 import { printable, toJson } from '../style.js';
-import { statusLine } from './daemon.js';
+import { daemonStop, statusLine } from './daemon.js';
 
-export const serve: Command<[], { json?: boolean }> = {
+export const serve: Command<[], { json?: boolean; replace?: boolean }> = {
   usage: 'serve',
   summary: 'Run the daemon in the foreground',
+  options: [['--replace', 'first stop the daemon that runs, if one does']],
   examples: ['serve'],
-  async run({ env, terminal, scope }, _args, { json }) {
+  async run(context, _args, { json, replace }) {
+    const { env, terminal, scope } = context;
     if (scope.host && scope.host !== LOCAL_HOST)
       throw new SignalboxError('usage', 'serve runs a daemon on this machine only.', 'Leave --host out.');
+    if (replace) await daemonStop.run(context, [] as never, {} as never);
     const daemon = await import('../../daemon/serve.js');
     process.removeAllListeners('SIGINT');
     return daemon.serve(env as Record<string, string>, (status) => {
