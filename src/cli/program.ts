@@ -19,13 +19,14 @@ interface Invocation {
 const EXIT_ON_CTRL_C = 130;
 const PARENTS: Record<string, string> = {
   agent: 'List the agents',
+  worktree: 'List or remove the git worktrees of sessions',
   schedule: 'List or end what `send --in`, `--at` and `--cron` set up',
   relay: 'List or cancel what `send --reply-to` set up',
   history: 'Find, read, resume and delete any stored conversation',
   host: 'Add, list or forget other machines',
   device: 'List or revoke what is paired with this host',
   notify: 'Try the notifications',
-  daemon: 'Start, stop or check the daemon',
+  daemon: 'Start, stop, check or install the daemon',
 };
 
 const withCommonOptions = (parser: Parser) =>

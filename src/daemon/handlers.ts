@@ -21,6 +21,7 @@ import { defaultTool } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import type { Automation } from './automation.js';
 import type { LiveConfig } from './config.js';
+import { worktreeHandlers } from './worktrees.js';
 
 export interface Parts {
   hostId: string;
@@ -102,6 +103,7 @@ export function createHandlers({
       if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
+    ...worktreeHandlers(sessions),
     'sessions.list': ({ agentId }) => list(agentId),
     'sessions.survey': ({ agentId }) => ({ sessions: list(agentId), hostErrors: [] }),
     'sessions.get': ({ key }) => after(key),
@@ -126,8 +128,12 @@ export function createHandlers({
     },
 
     'chat.send': ({ key, ...request }, { connection }) => delivery.send(key, request, connection.signal),
-    'chat.wait': async ({ key, sendId, timeoutMs }, { connection: { signal } }) => {
+    'chat.wait': async ({ key, sendId, timeoutMs }, { caller, connection: { signal } }) => {
       const session = sessions.find(key);
+      if (caller.session === session.id) {
+        const message = `${session.address} cannot wait on itself: its turn would not end while it waits.`;
+        throw new SignalboxError('self-wait', message, 'Send without waiting, and the prompt arrives after this turn.');
+      }
       await delivery.wait(session, sendId, { timeoutMs, signal });
       return { session: describe(session), receipt: sendId === undefined ? null : delivery.receipt(sendId) };
     },

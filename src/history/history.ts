@@ -28,7 +28,7 @@ export interface HistoryContext {
   places(): { envs: Env[]; roots: Root[] };
   prices(): Prices;
   /** The address of the session that is in a conversation, and what forbids deleting it. */
-  useOf(conversation: Stored): { session: string | null; refusal: SignalboxError | undefined };
+  useOf(conversation: Stored & { forks: string[] }): { session: string | null; refusal: SignalboxError | undefined };
   onErased(conversationId: string): Promise<void>;
 }
 
@@ -87,18 +87,14 @@ export class History {
   private standing(found: Found, running = runningNow) {
     const { tool, root, conversationId, path, forks } = found;
     const { conversations } = toolNamed(tool);
-    const use = this.context.useOf({ tool, dir: root, conversationId });
+    const use = this.context.useOf({ tool, dir: root, conversationId, forks });
     const place = this.placeOf(found);
     const belongings = archiveOf(tool).belongings({ ...found, title: undefined, bornAt: 0, grows: true, aside: false }, place);
     const [pid] = conversations?.holders(place, conversationId, running) ?? [];
     const live = pid
       ? new SignalboxError('conversation-in-use', `The conversation is open in process ${pid}.`, 'End that first.')
       : undefined;
-    const [fork] = conversations?.fork === 'refers' ? forks : [];
-    const needed = fork
-      ? new SignalboxError('fork-depends', `The conversation ${fork} is a fork that needs it.`, 'Delete that first.')
-      : undefined;
-    const refusal = use.refusal ?? live ?? needed ?? obstacleTo(belongings, path, root, place);
+    const refusal = use.refusal ?? live ?? obstacleTo(belongings, path, root, place);
     return { session: use.session, mode: erasureMode(belongings, this.context.hostEnv), refusal };
   }
 

@@ -20,3 +20,4 @@ export type {
 export type { Rule } from './methods/rule.js';
 export type { Deletion, Evidence, Explanation, Session, SessionState } from './methods/sessions.js';
 export type { Verification } from './methods/verification.js';
+export type { ChangedFile, Diff, Worktree } from './methods/worktrees.js';

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { refuseOwnSession } from '../../client/own.js';
 import { EXIT, SignalboxError } from '../../protocol/errors.js';
 import { VERIFY, type VerifyOptions, verifyOf } from '../automation.js';
 import type { Command } from '../command.js';
@@ -83,6 +84,7 @@ export const send: Command<[string, string], Options> = {
     if (timing) return scheduled(await context.client.call('schedules.create', { ...target, ...request, ...timing }));
 
     const left = countdown(options.timeout);
+    if (wait) await refuseOwnSession(context.client, context.env, target);
     const whole = { ...request, steer, images: readImages(options.image) };
     const { receipt, relay } =
       replyTo === undefined

@@ -91,6 +91,8 @@ function toolCall(step: Step, body: Body): { name: string; input: unknown } | un
       return { name: 'Bash', input: { command: step.command } };
     case 'write':
       return { name: 'Write', input: { file_path: step.path, content: 'scripted' } };
+    case 'call':
+      return { name: step.name, input: step.input };
     case 'ask':
       return { name: 'AskUserQuestion', input: { questions: step.questions } };
     case 'plan': {
