@@ -1,0 +1,38 @@
+// xterm.js in a box, sized to it.
+import { FitAddon } from '@xterm/addon-fit';
+import { Terminal } from '@xterm/xterm';
+import type { TerminalSize } from '../../client/terminal.js';
+import { MIN_SIZE } from '../../protocol/paint.js';
+import { strictDocument } from './strict.js';
+
+const FONT_PX = 13;
+/** A monospaced letter's width over its height. */
+const LETTER_WIDTH = 0.61;
+
+export function openScreen(box: HTMLElement) {
+  const strict = strictDocument();
+  const { fontFamily, backgroundColor: background, color: foreground } = getComputedStyle(box);
+  const terminal = new Terminal({
+    ...{ fontFamily, theme: { background, foreground }, documentOverride: strict.document },
+    ...{ scrollback: 5000, minimumContrastRatio: 4.5, overviewRuler: { width: 4 } },
+  });
+  const fit = new FitAddon();
+  terminal.loadAddon(fit);
+  terminal.open(box);
+  return {
+    terminal,
+    /** The size that fills the box. A pane is never narrower than its minimum, so on a phone the letters shrink, unless `large`. */
+    measure(large: boolean): TerminalSize {
+      const fitting = Math.floor((10 * (box.clientWidth - 4)) / MIN_SIZE.width / LETTER_WIDTH) / 10;
+      terminal.options.fontSize = large ? FONT_PX : Math.max(4, Math.min(FONT_PX, fitting));
+      const { cols = 0, rows = 0 } = fit.proposeDimensions() ?? {};
+      return { cols: cols || MIN_SIZE.width, rows: rows || MIN_SIZE.height };
+    },
+    dispose() {
+      terminal.dispose();
+      strict.dispose();
+    },
+  };
+}
+
+export type Screen = ReturnType<typeof openScreen>;
