@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { buildWeb } from './build-web.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 // A global install from a git URL runs this in a clone with no development dependencies.
@@ -30,6 +31,7 @@ const builds = await Promise.all([
   }),
   build({ ...common, entryPoints: { browser: 'src/client/browser.ts' }, target: 'es2022' }),
 ]);
+builds.push(...(await buildWeb(build)));
 chmodSync('dist/signalbox.js', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: ['ignore', 2, 2] });
 

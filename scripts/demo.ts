@@ -1,5 +1,5 @@
 // The main job, with no account: the real Claude Code in a throwaway home, against the scripted model.
-// An argument names another `signalbox` program to show, such as an installed one.
+// An argument names another `signalbox` program to show, such as an installed one. `--web` shows the web app instead.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -7,6 +7,8 @@ import { installTool } from '../sandbox/install.js';
 import { continueOffline } from '../sandbox/network.js';
 import { openSandbox } from '../sandbox/sandbox.js';
 import { shellWord } from '../src/protocol/text.js';
+
+if (process.argv.includes('--web')) await (await import('./demo-web.js')).demoWeb();
 
 continueOffline(() => {
   installTool('claude');
@@ -37,6 +39,7 @@ try {
   await show('peek', 'fix');
   const prompts = (await sandbox.arrivals()).map(({ prompt }) => JSON.stringify(prompt));
   console.log(`\nThe scripted model received ${prompts.length} prompts: ${prompts.join(', ')}.`);
+  console.log('To see the web app with a few sessions running: npm run demo -- --web');
   if (process.stdin.isTTY) {
     console.log('\nPress Enter to open the live terminal. There, try "RUN touch x" or "ASK"; Ctrl-b d leaves it.');
     await once(process.stdin, 'data');

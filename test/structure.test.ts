@@ -10,6 +10,7 @@ const MAY_IMPORT = {
   client: [],
   mcp: ['client'],
   cli: ['client'],
+  web: ['client'],
   history: ['tools', 'store'],
   links: [],
   hosts: ['links', 'store'],
@@ -38,7 +39,7 @@ const MAY_IMPORT = {
 };
 
 const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'))
+  .filter((file) => /\.tsx?$/.test(file) && !file.endsWith('.test.ts'))
   .map((file) => ({ file, folder: file.split('/')[0], text: readFileSync(join('src', file), 'utf8') }));
 
 test('each folder imports only what it may', () => {

@@ -38,6 +38,7 @@ import { NOTIFICATIONS_SCHEMA, startNotifications } from './notifications.js';
 import { permitter } from './permissions.js';
 import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
+import { viewHandlers } from './views.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
 export const MIGRATIONS = [
@@ -175,6 +176,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     ...network.handlers,
     ...parts.automation.handlers,
     ...terminalHandlers({ ...parts, onError }),
+    ...viewHandlers(parts, store, env),
   };
   const call: Call = createCall(handlers, permitter(parts.sessions, config), (request) => network.router.route(request));
 

@@ -9,6 +9,7 @@ import type { SessionKey } from '../protocol/keys.js';
 import type { hostMethods } from '../protocol/methods/hosts.js';
 import type { pushMethods } from '../protocol/methods/push.js';
 import type { terminalMethods } from '../protocol/methods/terminal.js';
+import type { viewMethods } from '../protocol/methods/views.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { capabilityOf, VERSION } from '../protocol/version.js';
@@ -52,7 +53,11 @@ export function createHandlers({
   stop,
 }: Parts): Omit<
   Handlers,
-  keyof typeof hostMethods | keyof typeof terminalMethods | keyof typeof pushMethods | keyof Automation['handlers']
+  | keyof typeof hostMethods
+  | keyof typeof terminalMethods
+  | keyof typeof pushMethods
+  | keyof typeof viewMethods
+  | keyof Automation['handlers']
 > {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {

@@ -118,6 +118,7 @@ export class Delivery {
       reply,
       notice,
       conversationId,
+      promptAt: send.promptAt ? new Date(send.promptAt).toISOString() : null,
       turn,
       verification: this.verificationOf(send),
       createdAt: new Date(send.createdAt).toISOString(),

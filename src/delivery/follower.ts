@@ -29,6 +29,7 @@ interface Followed {
   unreadAt?: string | undefined;
   /** The conversation in which the trail last moved. */
   foundIn?: string | undefined;
+  promptAt?: number;
   /** Whether the tool has been seen at work since the attempt. */
   worked?: boolean;
   interrupted?: boolean;
@@ -109,7 +110,7 @@ export class Follower {
   }
 
   private record(item: Followed, change: Partial<Send>): void {
-    const send = this.ledger.record(item.send, { conversationId: item.foundIn ?? null, ...change });
+    const send = this.ledger.record(item.send, { conversationId: item.foundIn ?? null, promptAt: item.promptAt, ...change });
     item.send = send;
     if (!send.attempt) this.followed.delete(send.id);
     // The ledger announced the change before this list had it.
@@ -126,6 +127,7 @@ export class Follower {
       return (ours === undefined || messageId === ours) && this.session.tool.conversations?.normalise(text) === item.normalised;
     });
     if (trail.stage !== item.trail.stage) item.since = Date.now();
+    if (trail.stage === 'started' && item.trail.stage !== 'started') item.promptAt = entry.at;
     if (trail !== item.trail && trail.stage !== 'over') item.foundIn = item.cursor.conversationId;
     item.trail = trail;
   }

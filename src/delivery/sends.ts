@@ -67,6 +67,8 @@ export interface Send {
   verification?: StoredVerification | undefined;
   /** Set in a chain of relays: how many more may follow from its turn. */
   hopsLeft?: number | undefined;
+  /** The time of the transcript's entry that began its turn. */
+  promptAt?: number | undefined;
 }
 
 export type StoredVerification = Omit<Verification, 'fixReply'>;

@@ -12,6 +12,7 @@ import type { Devices } from './devices.js';
 import { type Dispatch, failure, parseMessage } from './dispatch.js';
 import { MAX_BACKLOG_BYTES } from './events.js';
 import { isOurs, withoutPrefix } from './origin.js';
+import { serveSite } from './site.js';
 
 export interface Port {
   devices: Devices;
@@ -73,6 +74,7 @@ async function serveRequest(request: IncomingMessage, response: ServerResponse, 
   try {
     route = routeOf(request, port);
     if (route === 'POST /pair') return reply(200, await pair(request, port));
+    if (await serveSite(request, response)) return;
     const deviceId = deviceOf(request, port);
     if (route !== 'POST /rpc') throw nothingHere();
     const gone = new AbortController();

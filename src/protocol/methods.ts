@@ -9,6 +9,7 @@ import { hostMethods } from './methods/hosts.js';
 import { pushMethods } from './methods/push.js';
 import { sessionMethods } from './methods/sessions.js';
 import { terminalMethods } from './methods/terminal.js';
+import { viewMethods } from './methods/views.js';
 import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
@@ -21,6 +22,7 @@ export const methods = {
   ...chatMethods,
   ...automationMethods,
   ...terminalMethods,
+  ...viewMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,

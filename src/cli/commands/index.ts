@@ -26,6 +26,7 @@ import { ls } from './ls.js';
 import { mcp } from './mcp.js';
 import { create } from './new.js';
 import { notifyTest } from './notify.js';
+import { open } from './open.js';
 import { peek } from './peek.js';
 import { receipt } from './receipt.js';
 import { receipts } from './receipts.js';
@@ -53,7 +54,19 @@ export const GROUPS: Record<string, Command[]> = {
   Automation: [scheduleLs, scheduleRm, relayLs, relayRm, auto, audit, events, notifyTest],
   History: [historyLs, historySearch, historyShow, historyExport, historyResume, historyRm, historyUsage, historyIndex],
   Hosts: [hostAdd, hostLs, hostRm, pair, deviceLs, deviceRm],
-  'Set-up': [agentLs, daemonStart, daemonStatus, daemonStop, daemonInstall, daemonUninstall, serve, mcp, doctor, completion],
+  'Set-up': [
+    open,
+    agentLs,
+    daemonStart,
+    daemonStatus,
+    daemonStop,
+    daemonInstall,
+    daemonUninstall,
+    serve,
+    mcp,
+    doctor,
+    completion,
+  ],
 };
 
 export const COMMANDS = Object.values(GROUPS).flat();

@@ -3,13 +3,17 @@ import { LOCAL_HOST } from '../../protocol/keys.js';
 import type { Command } from '../command.js';
 import { printable, toJson } from '../style.js';
 import { daemonStop, statusLine } from './daemon.js';
+import { openWebApp } from './open.js';
 
-export const serve: Command<[], { json?: boolean; replace?: boolean }> = {
+export const serve: Command<[], { json?: boolean; replace?: boolean; open?: boolean }> = {
   usage: 'serve',
   summary: 'Run the daemon in the foreground',
-  options: [['--replace', 'first stop the daemon that runs, if one does']],
+  options: [
+    ['--replace', 'first stop the daemon that runs, if one does'],
+    ['--open', 'then open the web app, as `open` does'],
+  ],
   examples: ['serve'],
-  async run(context, _args, { json, replace }) {
+  async run(context, _args, { json, replace, open }) {
     const { env, terminal, scope } = context;
     if (scope.host && scope.host !== LOCAL_HOST)
       throw new SignalboxError('usage', 'serve runs a daemon on this machine only.', 'Leave --host out.');
@@ -18,6 +22,7 @@ export const serve: Command<[], { json?: boolean; replace?: boolean }> = {
     process.removeAllListeners('SIGINT');
     return daemon.serve(env as Record<string, string>, (status) => {
       process.stdout.write(`${json ? toJson(status) : statusLine(printable(status))}\n`);
+      if (open) void openWebApp(context).then(terminal.say.bind(terminal), (error) => terminal.say(error.message));
       terminal.say(
         json ? '' : 'In another terminal, try: signalbox run "your prompt"\nCtrl-C stops the daemon. Sessions run on.',
       );

@@ -45,6 +45,8 @@ export const receipt = z
     notice: placed.prose.nullable(),
     /** The conversation that its turn is in. */
     conversationId: z.string().nullable(),
+    /** The `at` of its message in that conversation. */
+    promptAt: z.string().nullable().default(null),
     turn: z.object({ state: turnState, error: z.string().nullable() }).nullable(),
     verification: verification.nullable().default(null),
     createdAt: z.string(),
