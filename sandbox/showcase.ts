@@ -58,7 +58,7 @@ function put(path: string, text: string): void {
   writeFileSync(path, text);
 }
 
-function furnish({ home, project, env }: Sandbox) {
+function furnish({ home, project, env }: Sandbox, firstDay: number) {
   const [api, site] = [join(project, 'acme/api'), join(project, 'acme/storefront')];
   const git = (...args: string[]) =>
     execFileSync(systemProgram('git'), ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.com', ...args], { cwd: api, env });
@@ -72,10 +72,10 @@ function furnish({ home, project, env }: Sandbox) {
     git(...args);
   put(join(api, 'src/retry.ts'), AFTER);
   put(findHome(env).config, '[agents.reviewer]\nrole = "Review; never edit."\n');
-  for (let day = 1; day < 30; day++) {
+  for (let day = firstDay; day < 30; day += 2) {
     const turn: Turn = [PAST[day % PAST.length] ?? '', FIX[1], 'This conversation is made up for the demo.'];
-    const model = day % 3 ? 'claude-sonnet-4-5' : 'claude-opus-4-5';
-    writeConversation(home, day % 2 ? api : site, [turn], {
+    const model = day % 3 ? 'claude-sonnet-5-5' : 'claude-opus-5-5';
+    writeConversation(home, day % 4 < 2 ? api : site, [turn], {
       endedAt: Date.now() - day * 86_400_000,
       model,
       size: 4 + ((day * 7) % 17),
@@ -94,7 +94,7 @@ const runner =
   };
 
 async function populate(home: Sandbox, build: Sandbox): Promise<void> {
-  const [run, { api, site }, far] = [runner(home), furnish(home), furnish(build)];
+  const [run, { api, site }, far] = [runner(home), furnish(home, 1), furnish(build, 2)];
   const fix = writeConversation(home.home, api, [FIX]);
   await run('host', 'add', 'build', (await runner(build)('pair')).link, '--label', 'Build box');
   const start = async (key: string, cwd: string, label: string, ...flags: string[]) => {

@@ -12,7 +12,7 @@ export function writeConversation(
   home: string,
   cwd: string,
   turns: Turn[],
-  { endedAt = Date.now(), model = 'claude-sonnet-4-5', size = 1 } = {},
+  { endedAt = Date.now(), model = 'claude-sonnet-5-5', size = 1 } = {},
 ) {
   const usage = {
     input_tokens: 40 * size,

@@ -116,7 +116,7 @@ function Audit({ host }: { host: string }) {
                 <code class="clamped" title={text}>
                   {text}
                 </code>
-                <div class="facts wraps">
+                <div class="facts">
                   {answer && <b>{answer === 'allow' || answer === 'deny' ? t(`auto.${answer}`) : answer}</b>}
                   <span>{[term('by', by), detail].filter(Boolean).join(': ')}</span>
                   {!confirmed && <span>{t('send.indeterminate')}</span>}

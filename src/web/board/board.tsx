@@ -43,7 +43,7 @@ function Row({ session }: { session: Session }) {
 const Card = ({ session }: { session: Session }) => (
   <article class="card asking" aria-label={session.address}>
     <Row session={session} />
-    {session.dialog && <DialogCard key={session.dialog.id} session={session} dialog={session.dialog} />}
+    {session.dialog && <DialogCard brief key={session.dialog.id} session={session} dialog={session.dialog} />}
   </article>
 );
 

@@ -51,7 +51,7 @@ function Request({ dialog: { request, text } }: { dialog: Dialog }) {
 }
 
 /** One tap on an option answers. */
-function Choice({ dialog, respond }: { dialog: Dialog; respond: Respond }) {
+function Choice({ dialog, respond, brief }: { dialog: Dialog; respond: Respond; brief: boolean }) {
   const { t } = useWords();
   const { options, acceptsText, questions } = dialog;
   const words = t(questions ? 'dialog.other' : 'dialog.instead');
@@ -84,7 +84,7 @@ function Choice({ dialog, respond }: { dialog: Dialog; respond: Respond }) {
               </small>
             ),
         )}
-      {acceptsText && (
+      {acceptsText && !brief && (
         <form class="inline" onSubmit={onSubmit((data) => respond({ texts: textsOf(data, 'text') }))}>
           <input name="text" required autocomplete="off" aria-label={words} placeholder={words} />
           <button type="submit">{t('dialog.answer')}</button>
@@ -143,7 +143,8 @@ function Questions({ questions, acceptsText, respond }: { questions: Question[];
   );
 }
 
-export function DialogCard({ session, dialog }: { session: Session; dialog: Dialog }) {
+/** A `brief` one leaves answers in words to the session's own page. */
+export function DialogCard({ session, dialog, brief = false }: { session: Session; dialog: Dialog; brief?: boolean }) {
   const [{ call, target, connection }, { t, term }] = [useApp(), useWords()];
   const [state, setState] = useState<'busy' | SignalboxError>();
   const online = useAtom(connection.status) === 'online';
@@ -167,7 +168,7 @@ export function DialogCard({ session, dialog }: { session: Session; dialog: Dial
       {many ? (
         <Questions questions={questions} acceptsText={dialog.acceptsText} respond={respond} />
       ) : (
-        <Choice dialog={dialog} respond={respond} />
+        <Choice brief={brief} dialog={dialog} respond={respond} />
       )}
       {!options.length && <a href={sessionHref(session.address, 'terminal')}>{t('send.look')}</a>}
       {typeof state === 'object' && <Failure error={state} />}

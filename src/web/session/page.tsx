@@ -83,7 +83,8 @@ function Shown({ session, tab }: { session: Session; tab: string }) {
           </div>
           <div class="facts">
             <span>{agentId}</span>
-            <span>{[tool, model].filter(Boolean).join(' ')}</span>
+            <span>{tool}</span>
+            {model && <span class="wide-only">{model}</span>}
             <span>{hostLabel(host)}</span>
             <Folder path={cwd} />
           </div>

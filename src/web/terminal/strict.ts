@@ -1,25 +1,24 @@
 // xterm.js styles itself with <style> elements and style attributes, which our Content-Security-Policy refuses.
 // It takes a document to make its elements with, so it gets one whose elements do the same through the CSS object model.
 
-function styleElement(sheet: CSSStyleSheet): HTMLElement {
-  const element = document.createElement('template');
-  return Object.defineProperty(element, 'textContent', { set: (rules: string) => sheet.replaceSync(rules) });
-}
-
-function setAttribute(this: HTMLElement, name: string, value: string): void {
-  if (name === 'style') this.style.cssText = value;
-  else Element.prototype.setAttribute.call(this, name, value);
-}
-
 export function strictDocument(): { document: Document; dispose(): void } {
   const sheets: CSSStyleSheet[] = [];
-  function createElement(tag: string): HTMLElement {
-    if (tag !== 'style') return Object.assign(document.createElement(tag), { setAttribute });
-    const sheet = new CSSStyleSheet();
-    sheets.push(sheet);
-    document.adoptedStyleSheets.push(sheet);
-    return styleElement(sheet);
-  }
+
+  const overrides = {
+    setAttribute(this: HTMLElement, name: string, value: string): void {
+      if (name === 'style') this.style.cssText = value;
+      else Element.prototype.setAttribute.call(this, name, value);
+    },
+    appendChild(this: HTMLElement, child: Node): Node {
+      if (!(child instanceof HTMLStyleElement)) return Node.prototype.appendChild.call(this, child);
+      const sheet = new CSSStyleSheet();
+      sheets.push(sheet);
+      document.adoptedStyleSheets.push(sheet);
+      return Object.defineProperty(child, 'textContent', { set: (rules: string) => sheet.replaceSync(rules) });
+    },
+  };
+  const createElement = (tag: string) => Object.assign(document.createElement(tag), overrides);
+
   return {
     document: new Proxy(document, {
       get(real, name) {
