@@ -4,18 +4,48 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { openSandbox } from '../sandbox/sandbox.js';
 import { localClient } from '../src/client/socket.js';
+import type { Sandbox } from '../src/daemon/sandbox.js';
 import { script } from '../src/terminal/control.js';
 import { bracketed, KEY } from '../src/terminal/keys.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
 import { quantile } from './quantile.js';
 
-const ROUNDS = 30;
+export const ROUNDS = 30;
 const WARM_UP_ROUNDS = 3;
 /** Each sample starts from a tool that has finished drawing its last turn. */
 const QUIET_MS = 400;
 const ARRIVAL_DEADLINE_MS = 30_000;
 
-/** In milliseconds, for each way. */
+export const spread = (times: number[]) => `${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.9).toFixed(0)})`;
+
+/** For each way into the sandbox's session `bench`, the milliseconds until the model has the prompt. The order rotates. */
+export async function inTurns<Way extends string>(sandbox: Sandbox, ways: Record<Way, (text: string) => unknown>) {
+  async function measure(way: Way, text: string): Promise<number> {
+    const startedAt = performance.timeOrigin + performance.now();
+    await ways[way](text);
+    for (let waited = 0; waited < ARRIVAL_DEADLINE_MS; waited += QUIET_MS) {
+      await delay(QUIET_MS);
+      const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === text);
+      if (!arrival) continue;
+      await sandbox.run(['wait', 'bench']);
+      await delay(QUIET_MS);
+      return arrival.at - startedAt;
+    }
+    throw new Error(`"${text}" never reached the model`);
+  }
+
+  const order = Object.keys(ways) as Way[];
+  const times = Object.fromEntries(order.map((way) => [way, [] as number[]])) as Record<Way, number[]>;
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
+    for (const way of order) {
+      const ms = await measure(way, `${way} ${round}`);
+      if (round >= WARM_UP_ROUNDS) times[way].push(ms);
+    }
+    order.push(order.shift() as Way);
+  }
+  return times;
+}
+
 async function sendToModel(tool: string): Promise<{ bare: number[]; send: number[] }> {
   const sandbox = await openSandbox([tool]);
   const client = localClient({ env: sandbox.env, start: false });
@@ -37,28 +67,7 @@ async function sendToModel(tool: string): Promise<{ bare: number[]; send: number
       send: (text: string) => client.call('chat.send', { key: 'bench', text }),
     };
 
-    async function measure(way: keyof typeof ways, text: string): Promise<number> {
-      const startedAt = performance.timeOrigin + performance.now();
-      await ways[way](text);
-      for (let waited = 0; waited < ARRIVAL_DEADLINE_MS; waited += QUIET_MS) {
-        await delay(QUIET_MS);
-        const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === text);
-        if (!arrival) continue;
-        await client.call('chat.wait', { key: 'bench' });
-        await delay(QUIET_MS);
-        return arrival.at - startedAt;
-      }
-      throw new Error(`"${text}" never reached the model through ${tool}`);
-    }
-
-    const times = { bare: [] as number[], send: [] as number[] };
-    for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-      for (const way of round % 2 ? (['bare', 'send'] as const) : (['send', 'bare'] as const)) {
-        const ms = await measure(way, `${way} ${round}`);
-        if (round >= WARM_UP_ROUNDS) times[way].push(ms);
-      }
-    }
-    return times;
+    return await inTurns(sandbox, ways);
   } finally {
     client.close();
     await sandbox.close();
@@ -66,7 +75,6 @@ async function sendToModel(tool: string): Promise<{ bare: number[]; send: number
 }
 
 export async function benchSend(tools: string[]): Promise<void> {
-  const spread = (times: number[]) => `${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.9).toFixed(0)})`;
   console.log(`Send to model: the median of ${ROUNDS} prompts, and the 90th percentile\n`);
   console.log('| Tool | Bare paste | `chat.send` | Ratio |\n| --- | --- | --- | --- |');
   for (const tool of tools) {

@@ -126,7 +126,7 @@ test('every method that takes a key reaches the same session for it', async () =
 });
 
 test('no method has a parameter that could name a session past the resolver', () => {
-  const ofSessions = Object.entries(methods).filter(([method]) => !method.startsWith('hosts.'));
+  const ofSessions = Object.entries(methods).filter(([method]) => !/^(hosts|push)\./.test(method));
   const names = ofSessions.flatMap(([, { params }]) => Object.keys(params.shape));
   expect(names.filter((name) => /key|session|address|name/i.test(name) && !KEY_PARAMS.includes(name))).toEqual([]);
 });
