@@ -12,7 +12,7 @@ import { HOOK_LOG, type Reports, readReports } from './hooks.js';
 import { hasLoaded } from './resume.js';
 import { type Call, callsOf } from './rows.js';
 import { type Panel, type Reading, readScreen } from './screen.js';
-import { judge, type Signals } from './state.js';
+import { judge, LAG_MS, type Signals } from './state.js';
 import { openTranscript, scan } from './transcript.js';
 import { drawingMs, holds, keysOf, LONGEST_LINE, pasteOf } from './typing.js';
 
@@ -32,6 +32,8 @@ export class GeminiDriver implements Driver {
   private loaded = { pid: 0, at: 0 };
   private layout = { parts: '', since: 0 };
   private latest: { path: string; position: number; calls: Call[] } = { path: '', position: 0, calls: [] };
+  /** The latest permission request that was shown whole. */
+  private box: { identity: string; asked: number; answered?: boolean; goneAt?: number } | undefined;
   private readonly unwatch: (() => void) | undefined;
 
   constructor(
@@ -85,7 +87,7 @@ export class GeminiDriver implements Driver {
     if (reading.panel) this.reports = readReports(this.launch.dir, this.launch.opening.kind === 'fork');
     const calls = reading.panel && reading.title === 'asking' ? this.latestCalls() : [];
     const { asked } = this.reports;
-    const observation = judge({
+    const seen = judge({
       reading,
       phase,
       loadedAt: this.loaded.at,
@@ -95,12 +97,24 @@ export class GeminiDriver implements Driver {
       ready,
       now,
     });
+    const observation = this.withoutAfterimage(seen, asked, now);
 
     const drawn = reading.draft ?? (observation.dialog && reading.panel?.rows.join('\n')) ?? '';
     const since = drawn === this.input.drawn ? this.input.since : now;
     const standsIn = drawn ? since + STAND_MS - now : 0;
     [this.reading, this.observation, this.input] = [reading, observation, { drawn, since, stood: standsIn <= 0 }];
     return standsIn > 0 ? { ...observation, recheckMs: standsIn } : observation;
+  }
+
+  /** A box that is closing is drawn again after its title or its call has gone, and would pass for a new dialog. */
+  private withoutAfterimage(seen: Observation, asked: number, now: number): Observation {
+    const [{ dialog, evidence }, { box }] = [seen, this];
+    if (box && dialog?.identity !== box.identity) box.goneAt ??= now;
+    if (dialog?.kind !== 'permission') return seen;
+    const left = box?.asked === asked && (box.answered || !dialog.request) ? (box.goneAt ?? 0) + LAG_MS - now : 0;
+    if (left > 0) return { state: 'working', evidence, recheckMs: left };
+    if (!box || box.goneAt) this.box = dialog.request && { identity: dialog.identity, asked };
+    return seen;
   }
 
   /** The model's file tool reads nothing outside the workspace but the tool's own folder for it. */
@@ -200,6 +214,7 @@ export class GeminiDriver implements Driver {
   async answer(answer: Answer): Promise<void> {
     const dialog = this.observation?.dialog;
     await giveAnswer(this.keyboardOf(dialog?.identity), answer, dialog?.questions);
+    if (this.box) this.box.answered = true;
   }
 
   async interrupt(): Promise<void> {
