@@ -28,7 +28,7 @@ function firstFiring(cron: string, timeZone: string, now: number): number {
   let first: number | null;
   try {
     // The library would take text with a colon for a date.
-    if (!/^[^:]+$/.test(cron)) throw new Error('it must have five fields');
+    if (!/^(@\w+|[^\s:]+(\s+[^\s:]+){4,5})$/.test(cron)) throw new Error('it must have five fields, or six with seconds first');
     first = nextFiring(cron, timeZone, now);
   } catch (error) {
     throw unclear('cron', cron, `is not a cron expression: ${(error as Error).message.replace(/^Cron\w+: |\.$/g, '')}`);

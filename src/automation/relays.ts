@@ -1,17 +1,13 @@
 // Relays: the reply to one send becomes a send to another session. They live on the daemon that was asked, since it alone
-// is known to reach both hosts. Each step is stored before it is acted on, and may be taken again.
+// is known to reach both hosts.
 import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
 import type { Request } from '../delivery/request.js';
 import { derivedId } from '../delivery/rules.js';
 import { asSignalboxError, type ErrorCode, SignalboxError } from '../protocol/errors.js';
-import { LOCAL_HOST } from '../protocol/keys.js';
-import type { Relay } from '../protocol/methods/automation.js';
 import type { Ask } from '../protocol/methods.js';
-import { isOver } from '../protocol/receipts.js';
-import type { Change, Receipt, Session } from '../protocol/types.js';
+import type { Change, Receipt, Relay } from '../protocol/types.js';
 import type { Store } from '../store/store.js';
-import { reportOf } from './report.js';
+import { carry, deliveryOf, type End, type StoredRelay } from './carry.js';
 import { Table } from './table.js';
 
 interface RelaysContext {
@@ -23,46 +19,35 @@ interface RelaysContext {
   onError(error: unknown): void;
 }
 
-type End = Pick<Session, 'id' | 'host' | 'address'>;
-
-interface Stored extends Omit<Relay, 'from' | 'to'> {
-  from: End;
-  to: End;
-  /** Fixed before it first leaves, so that a repeat has the same content. Dropped once the target's host has it. */
-  text: string | null;
-}
-
 /** Enough for four rounds of writing and review. */
 const MAX_HOPS = 8;
-/** A dialog may wait over a holiday. */
-const WAITS_FOR_TARGET_MS = 14 * 86_400_000;
 /** A host's return is announced. This is for the failures that are not. */
 const RETRY_MS = 15_000;
 /** After these, the request may have been carried out. */
-const IN_DOUBT: ErrorCode[] = ['link-lost', 'timeout'];
+const IN_DOUBT: ErrorCode[] = ['link-lost', 'timeout', 'bad-answer'];
 /** These do not pass with time. */
-const FINAL: ErrorCode[] = [
-  'host-not-found',
-  'receipt-not-found',
-  'id-conflict',
-  'invalid-params',
-  'invalid-prompt',
-  'forbidden',
-];
+const FINAL: ErrorCode[] = ['host-not-found', 'receipt-not-found', 'id-conflict', 'invalid-params', 'invalid-prompt'];
 
-const isOpen = ({ state }: Stored) => state === 'waiting' || state === 'delivering';
-const endOf = ({ id, host, address }: Session): End => ({ id, host, address });
-const describe = ({ from, to, text: _, ...facts }: Stored): Relay => ({ ...facts, from: from.address, to: to.address });
+const isOpen = ({ state }: StoredRelay) => state === 'waiting' || state === 'delivering';
+const describe = ({ from, to, text: _, ...facts }: StoredRelay): Relay => ({ ...facts, from: from.address, to: to.address });
 
-function concerns({ id, deliveryId, from, to }: Stored, change: Change): boolean {
+function concerns({ id, deliveryId, from, to }: StoredRelay, change: Change): boolean {
   if (change.type === 'receipt') return [id, deliveryId].includes(change.receipt.id);
-  // After a gap in a host's events, its sessions are all that is announced.
+  // A host that is lost, or is back, announces each of its sessions.
   if (change.type === 'session') return [from.id, to.id].includes(change.session.id);
-  return change.type === 'host' || change.type === 'host-deleted';
+  return change.type !== 'host' || change.host.state === 'connected';
+}
+
+/** How many relays may follow a new one. No caller can raise the count that its own turn was given. */
+export function hopsAfter(inherited: number | undefined, most: number | undefined): number {
+  const left = Math.min(inherited ?? most ?? MAX_HOPS, most ?? Number.POSITIVE_INFINITY);
+  if (left > 0) return left - 1;
+  const message = 'This turn came through as many relays as its chain may have. Nothing was sent.';
+  throw new SignalboxError('hop-limit', message, 'End the exchange here. Only its first send can set --max-hops.');
 }
 
 export class Relays {
-  private readonly table: Table<Stored>;
+  private readonly table: Table<StoredRelay>;
   /** The work on each relay, one piece after another. */
   private readonly work = new Map<string, Promise<unknown>>();
   private readonly due = new Set<string>();
@@ -87,9 +72,8 @@ export class Relays {
 
   private inTurn<T>(id: string, act: () => Promise<T>): Promise<T> {
     const result = (this.work.get(id) ?? Promise.resolve()).then(act);
-    const settled: Promise<unknown> = result
-      .catch(() => undefined)
-      .then(() => this.work.get(id) === settled && this.work.delete(id));
+    const forget = () => void (this.work.get(id) === settled && this.work.delete(id));
+    const settled: Promise<void> = result.then(forget, forget);
     this.work.set(id, settled);
     return result;
   }
@@ -100,110 +84,95 @@ export class Relays {
     this.unobserve ??= this.context.observe((change) => this.review(change));
     this.inTurn(id, async () => {
       this.due.delete(id);
-      const relay = this.table.open.get(id);
-      if (relay && !this.closed) await this.step(relay).catch((error) => this.onFailure(id, asSignalboxError(error)));
+      await this.step(id);
       if (this.table.open.size || this.due.size) return;
       this.unobserve?.();
       this.unobserve = undefined;
     }).catch(this.context.onError);
   }
 
-  private update(id: string, change: Partial<Stored>): void {
+  private async step(id: string): Promise<void> {
     const relay = this.table.open.get(id);
-    const next = relay && { ...relay, ...change };
-    if (next && !this.closed && JSON.stringify(next) !== JSON.stringify(relay)) this.table.save(next);
-  }
-
-  private onFailure(id: string, { code, message }: SignalboxError): void {
-    // A send that was cut off may still be on its way.
-    const young = code === 'receipt-not-found' && Date.now() < Date.parse(this.table.get(id)?.createdAt ?? '') + RETRY_MS;
-    if (FINAL.includes(code) && !young) return this.update(id, { state: 'failed', detail: message, text: null });
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.review(), RETRY_MS).unref();
-    this.update(id, { detail: message });
-  }
-
-  private async step(relay: Stored): Promise<void> {
-    const { id, from, to } = relay;
-    if (relay.state === 'waiting') {
-      const receipt = await this.context.ask('chat.receipt', { id, host: from.host });
-      if (receipt.sessionId !== from.id) throw new SignalboxError('id-conflict', `The send ${id} belongs to another session.`);
-      if (!isOver(receipt)) return this.update(id, { detail: null });
-      // "local" is what the target would call its own host.
-      const host = from.host === to.host ? LOCAL_HOST : from.host === LOCAL_HOST ? hostname() : from.host;
-      this.update(id, {
-        state: 'delivering',
-        text: reportOf(
-          receipt,
-          receipt.address.replace(/@[^@]*$/, () => `@${host}`),
-        ),
-      });
-      return this.stepSoon(id);
+    if (!relay || this.closed) return;
+    const next = { ...relay, ...(await carry(this.context.ask, relay).catch((error) => this.afterFailure(relay, error))) };
+    if (this.closed || JSON.stringify(next) === JSON.stringify(relay)) return;
+    try {
+      this.table.save(next);
+    } catch (error) {
+      this.retryLater();
+      throw error;
     }
-    const receipt = (await this.deliveryOf(relay)) ?? (await this.deliver(relay));
-    if (!receipt) return this.update(id, { state: 'failed', detail: `${to.address} has been deleted.`, text: null });
-    const { state, reason, address } = receipt;
-    this.update(id, {
-      state: state === 'sent' ? 'delivered' : isOver(receipt) ? 'failed' : 'delivering',
-      detail: reason && `Its send is ${state} (${reason}).`,
-      ...{ to: { ...to, address }, text: null },
-    });
+    if (next.state !== relay.state) await this.step(id);
   }
 
-  private async deliveryOf({ deliveryId, to }: Stored): Promise<Receipt | undefined> {
-    return this.context.ask('chat.receipt', { id: deliveryId, host: to.host }).catch((error) => {
-      if (error.code !== 'receipt-not-found') throw error;
-      return undefined;
-    });
+  private retryLater(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.review();
+    }, RETRY_MS).unref();
   }
 
-  /** To the session itself, whatever it is called now. Undefined if it has been deleted. */
-  private async deliver({ deliveryId: id, to, text, hopsLeft }: Stored): Promise<Receipt | undefined> {
-    const { sessions, hostErrors } = await this.context.ask('sessions.survey', { host: to.host });
-    const failure = hostErrors[0]?.error;
-    if (failure) throw new SignalboxError(failure.code, failure.message);
-    const key = sessions.find((session) => session.id === to.id)?.address;
-    if (key === undefined) return undefined;
-    return this.context.ask('chat.send', { key, ifId: to.id, id, text: text ?? '', hopsLeft, expiresMs: WAITS_FOR_TARGET_MS });
+  private afterFailure({ createdAt }: StoredRelay, error: unknown): Partial<StoredRelay> {
+    const { code, message } = asSignalboxError(error);
+    // A send that was cut off may still be on its way.
+    const young = code === 'receipt-not-found' && Date.now() < Date.parse(createdAt) + RETRY_MS;
+    if (FINAL.includes(code) && !young) return { state: 'failed', detail: message, text: null };
+    this.retryLater();
+    return { detail: message };
+  }
+
+  async targetAt(key: string): Promise<End> {
+    const { id, host, address, tool } = await this.context.ask('sessions.get', { key });
+    if (this.context.hasModel(tool)) return { id, host, address };
+    throw new SignalboxError('unsupported', `${address} would run a reply as a command.`, 'Relay to a session that has a model.');
+  }
+
+  /** Stores a relay for a send, which is made already or is about to be. */
+  add(id: string, from: End, to: End, hopsLeft: number): StoredRelay {
+    const relay = this.table.save({
+      ...{ id, from, to, hopsLeft, deliveryId: derivedId(id, `reply-${from.id.slice(0, 8)}`) },
+      ...{ state: 'waiting', detail: null, text: null, createdAt: new Date().toISOString() },
+    });
+    this.stepSoon(id);
+    return relay;
+  }
+
+  stateOf(id: string): Relay['state'] | undefined {
+    return this.table.get(id)?.state;
   }
 
   /** Stores a relay, and then makes its send. A send that is refused at once has its caller told, and no relay. */
-  create(
-    given: Request & { from: string; to: string; maxHops?: number | undefined },
-  ): Promise<{ relay: Relay; receipt: Receipt }> {
+  create(given: Request & { from: string; to: string; maxHops?: number | undefined }) {
     const { from: source, to: target, maxHops, id = randomUUID(), ...request } = given;
-    const { ask, hasModel } = this.context;
-    const hopsLeft = Math.min(request.hopsLeft ?? maxHops ?? MAX_HOPS, maxHops ?? Number.POSITIVE_INFINITY) - 1;
-    if (hopsLeft < 0) {
-      const message = 'This turn came through as many relays as its chain may have. Nothing was sent.';
-      throw new SignalboxError('hop-limit', message, 'End the exchange here. Only its first send can set --max-hops.');
-    }
-    return this.inTurn(id, async () => {
-      const [from, to] = await Promise.all([ask('sessions.get', { key: source }), ask('sessions.get', { key: target })]);
-      if (!hasModel(to.tool))
-        throw new SignalboxError('unsupported', `${to.address} would run a reply as a command.`, 'Name an agent.');
+    const { ask } = this.context;
+    const hopsLeft = hopsAfter(request.hopsLeft, maxHops);
+    return this.inTurn(id, async (): Promise<{ relay: Relay; receipt: Receipt }> => {
+      const [{ id: ifId, host, address }, to] = await Promise.all([ask('sessions.get', { key: source }), this.targetAt(target)]);
       const earlier = this.table.get(id);
-      if (earlier && (earlier.from.id !== from.id || earlier.to.id !== to.id))
+      if (earlier && (earlier.from.id !== ifId || earlier.to.id !== to.id))
         throw new SignalboxError('id-conflict', `The id ${id} belongs to a relay between other sessions. Nothing was sent.`);
-      const isNew = !earlier || (earlier.state === 'failed' && !(await this.deliveryOf(earlier)));
-      const relay = !isNew
-        ? earlier
-        : this.table.save({
-            ...{ id, from: endOf(from), to: endOf(to), deliveryId: derivedId(id, `reply-${from.id.slice(0, 8)}`), hopsLeft },
-            ...{ state: 'waiting', detail: null, text: null, createdAt: new Date().toISOString() },
-          });
-      try {
-        const receipt = await ask('chat.send', { ...request, key: from.address, ifId: from.id, id, hopsLeft: relay.hopsLeft });
-        if (!isNew || receipt.state !== 'not-sent') return { relay: describe(relay), receipt };
-        this.table.delete(id);
-        return { relay: { ...describe(relay), state: 'cancelled', detail: 'Its send was refused.' }, receipt };
-      } catch (error) {
-        if (isNew && !this.closed && !IN_DOUBT.includes(asSignalboxError(error).code)) this.table.delete(id);
+      const isNew = !earlier || (earlier.state === 'failed' && !(await deliveryOf(ask, earlier)));
+      const relay = isNew ? this.add(id, { id: ifId, host, address }, to, hopsLeft) : earlier;
+      const receipt = await ask('chat.send', { ...request, key: address, ifId, id, hopsLeft: relay.hopsLeft }).catch((error) => {
+        if (isNew && !this.closed && !IN_DOUBT.includes(error.code)) this.table.delete(id);
         throw error;
-      } finally {
-        this.stepSoon(id);
-      }
+      });
+      if (!isNew || receipt.state !== 'not-sent') return { relay: describe(relay), receipt };
+      this.table.delete(id);
+      return { relay: { ...describe(relay), state: 'cancelled', detail: 'Its send was refused.' }, receipt };
     });
+  }
+
+  private stored(id: string): StoredRelay {
+    const relay = this.table.get(id);
+    if (relay) return relay;
+    throw new SignalboxError('relay-not-found', `There is no relay ${id}.`, 'See `signalbox relay ls`.');
+  }
+
+  /** After taking every step that is due, so that whoever has seen the turn end finds the reply in its target's outbox. */
+  async get(id: string): Promise<Relay> {
+    await this.inTurn(id, () => this.step(id));
+    return describe(this.stored(id));
   }
 
   list(): Relay[] {
@@ -212,13 +181,13 @@ export class Relays {
   }
 
   cancel(id: string): Promise<Relay> {
+    const { ask } = this.context;
     return this.inTurn(id, async () => {
-      const relay = this.table.get(id);
-      if (!relay) throw new SignalboxError('relay-not-found', `There is no relay ${id}.`, 'See `signalbox relay ls`.');
+      const relay = this.stored(id);
       if (relay.state === 'delivered') throw new SignalboxError('not-cancellable', `The relay ${id} has delivered its reply.`);
       if (!isOpen(relay)) return describe(relay);
-      if (relay.state === 'delivering' && (await this.deliveryOf(relay)))
-        await this.context.ask('chat.cancel', { id: relay.deliveryId, host: relay.to.host });
+      if (relay.state === 'delivering' && (await deliveryOf(ask, relay)))
+        await ask('chat.cancel', { id: relay.deliveryId, host: relay.to.host });
       this.stepSoon(id);
       return describe(this.table.save({ ...relay, state: 'cancelled', detail: null, text: null }));
     });

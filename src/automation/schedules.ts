@@ -6,8 +6,10 @@ import { SignalboxError } from '../protocol/errors.js';
 import { LOCAL_HOST } from '../protocol/keys.js';
 import type { Schedule } from '../protocol/methods/automation.js';
 import type { Session } from '../sessions/session.js';
+import type { End } from './carry.js';
 import { type AutomationContext, RETRY_MS, wakeBy } from './context.js';
 import { advance, parseTiming, type Timing } from './firing.js';
+import type { Relays } from './relays.js';
 import { Table } from './table.js';
 
 interface Stored extends Pick<Schedule, 'id' | 'sessionId' | 'fired' | 'skipped' | 'error' | 'createdAt'> {
@@ -16,6 +18,7 @@ interface Stored extends Pick<Schedule, 'id' | 'sessionId' | 'fired' | 'skipped'
   request: Request;
   timing: Timing;
   lastSendId: string | null;
+  replyTo: End | null;
 }
 
 const MAX_PER_SESSION = 1000;
@@ -25,7 +28,10 @@ export class Schedules {
   private readonly table: Table<Stored>;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly context: AutomationContext) {
+  constructor(
+    private readonly context: AutomationContext,
+    private readonly relays: Relays,
+  ) {
     this.table = new Table<Stored>(context.store, 'schedules', ({ timing }) => timing.nextAt !== null);
   }
 
@@ -62,12 +68,16 @@ export class Schedules {
     session.poke();
   }
 
-  private fire({ id, request, timing, lastSendId, fired, skipped }: Stored, session: Session, due: number): Partial<Stored> {
+  private fire(schedule: Stored, session: Session, due: number): Partial<Stored> {
+    const { id, request, timing, lastSendId, replyTo, fired, skipped } = schedule;
     const { delivery } = this.context;
     const sendId = timing.cron === null ? id : derivedId(id, new Date(due).toISOString().replace('.000', ''));
-    if (lastSendId !== null && delivery.find(lastSendId)?.state === 'queued') return { skipped: skipped + 1 };
+    const waits = (last: string) => delivery.find(last)?.state === 'queued' || this.relays.stateOf(last) === 'delivering';
+    if (lastSendId !== null && waits(lastSendId)) return { skipped: skipped + 1 };
     try {
       delivery.enqueue(session, { ...request, id: sendId });
+      const from = { id: session.id, host: LOCAL_HOST, address: session.address };
+      if (replyTo && !this.relays.stateOf(sendId)) this.relays.add(sendId, from, replyTo, request.hopsLeft ?? 0);
       return { fired: fired + 1, lastSendId: sendId, error: null };
     } catch (error) {
       if (error instanceof SignalboxError) return { skipped: skipped + 1, error: error.message };
@@ -75,11 +85,22 @@ export class Schedules {
     }
   }
 
-  create(session: Session, given: Request & Parameters<typeof parseTiming>[0]): Schedule {
+  create(session: Session, given: Request & Parameters<typeof parseTiming>[0], replyTo: End | null): Schedule {
     const { id = randomUUID(), in: delay, at, cron, timeZone, ...request } = given;
     const digest = createHash('sha256')
       .update(
-        JSON.stringify([session.id, request.text, request.command, request.model, request.verify, delay, at, cron, timeZone]),
+        JSON.stringify([
+          session.id,
+          request.text,
+          request.command,
+          request.model,
+          request.verify,
+          delay,
+          at,
+          cron,
+          timeZone,
+          replyTo?.id,
+        ]),
       )
       .digest('hex');
     const earlier = this.table.get(id);
@@ -99,7 +120,7 @@ export class Schedules {
       );
     }
     const schedule = this.table.save({
-      ...{ id, sessionId: session.id, digest, request, timing, createdAt: new Date().toISOString() },
+      ...{ id, sessionId: session.id, digest, request, timing, replyTo, createdAt: new Date().toISOString() },
       ...{ fired: 0, skipped: 0, error: null, lastSendId: null },
     });
     this.review();
@@ -120,7 +141,12 @@ export class Schedules {
   delete(id: string): Schedule {
     const { delivery, sessions } = this.context;
     const schedule = this.table.get(id);
-    if (!schedule) throw new SignalboxError('schedule-not-found', `There is no schedule ${id}.`, 'See `signalbox schedule ls`.');
+    if (!schedule)
+      throw new SignalboxError(
+        'schedule-not-found',
+        `There is no schedule ${id}.`,
+        'See `signalbox schedule ls`. One on another host needs --host.',
+      );
     const { lastSendId, timing } = schedule;
     // For a timer that has gone in, this says that it is too late.
     if (lastSendId !== null && (timing.nextAt === null || delivery.find(lastSendId)?.state === 'queued'))
@@ -141,6 +167,7 @@ export class Schedules {
       ...facts,
       address: this.context.sessions.withId(facts.sessionId)?.address ?? receipt?.address ?? '',
       host: LOCAL_HOST,
+      replyTo: facts.replyTo?.address ?? null,
       text: [...request.text.slice(0, 400)].slice(0, 200).join(''),
       ...{ cron, timeZone, receipt },
       nextAt: nextAt === null ? null : new Date(nextAt).toISOString(),

@@ -1,12 +1,13 @@
-// What several commands share of automation: the flags of verification, and how times, rules and verdicts are shown.
+// What several commands share of automation: the flags of verification, lists that span hosts, and how times, rules and verdicts are shown.
 import { InvalidArgumentError } from 'commander';
 import { SignalboxError } from '../protocol/errors.js';
+import { LOCAL_HOST, type Target } from '../protocol/keys.js';
 import { endingOf } from '../protocol/receipts.js';
 import { shellWord } from '../protocol/text.js';
 import type { Rule, Verification } from '../protocol/types.js';
-import type { Option } from './command.js';
+import type { Context, Option } from './command.js';
 import { duration } from './options.js';
-import { indent, type Style } from './style.js';
+import { indent, printable, type Style } from './style.js';
 
 const OUTPUT_LINES = 20;
 
@@ -31,6 +32,25 @@ export function verifyOf({ verify: command, retries, verifyTimeout: timeoutMs }:
   if (command?.trim()) return { command, retries, timeoutMs };
   if ((command ?? retries ?? timeoutMs) === undefined) return undefined;
   throw new SignalboxError('usage', 'There is no command to verify with.', 'Give one, as in --verify "npm test".');
+}
+
+/** One session's rows, or those of every host that `--host` leaves, by time. A host that fails is named, and left out. */
+export async function gather<Row>(
+  { client, scope, target, terminal }: Context,
+  key: string | undefined,
+  list: (where: Context['scope'] | Target) => Promise<Row[]>,
+  timeOf: (row: Row) => string,
+): Promise<Row[]> {
+  if (key !== undefined) return list(target(key));
+  if (scope.host !== undefined) return list(scope);
+  const others = (await client.call('hosts.list')).map(({ name, error }) =>
+    (error ? Promise.reject(error) : list({ ...scope, host: name })).catch(({ message }) => {
+      terminal.say(printable(`${name}: ${message}`));
+      return [];
+    }),
+  );
+  const rows = await Promise.all([list({ ...scope, host: LOCAL_HOST }), ...others]);
+  return rows.flat().sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
 }
 
 /** In its two largest units, such as `1h 30m`. */

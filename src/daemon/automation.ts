@@ -2,7 +2,7 @@
 import { Approvals } from '../automation/approvals.js';
 import { type Answerer, AUDIT_SCHEMA, Audit } from '../automation/audit.js';
 import type { AutomationContext } from '../automation/context.js';
-import { Relays } from '../automation/relays.js';
+import { hopsAfter, Relays } from '../automation/relays.js';
 import { Schedules } from '../automation/schedules.js';
 import { TABLES_SCHEMA } from '../automation/table.js';
 import { Verifier } from '../automation/verifier.js';
@@ -20,6 +20,16 @@ import { TOOLS } from '../tools/index.js';
 export const AUTOMATION_SCHEMA = TABLES_SCHEMA + AUDIT_SCHEMA;
 const AUDIT_ENTRIES = 100;
 
+/** This daemon's own pairings are not lent to the hosts that reach it. */
+function requireReach({ via }: Connection, ...keys: string[]): void {
+  if (via !== 'link' || keys.every((key) => resolveTarget({ key }).host === LOCAL_HOST)) return;
+  throw new SignalboxError(
+    'forbidden',
+    'A call from another host is never forwarded.',
+    'Ask a daemon that reaches both sessions.',
+  );
+}
+
 export type Automation = ReturnType<typeof createAutomation>;
 
 export function createAutomation(
@@ -27,12 +37,12 @@ export function createAutomation(
 ) {
   const { sessions, delivery, events, describe } = context;
   const audit = new Audit(context.store);
-  const [schedules, approvals, verifier] = [new Schedules(context), new Approvals(context, audit), new Verifier(context)];
   const relays = new Relays({
     ...context,
     observe: (observer) => events.observe(observer),
     hasModel: (tool) => TOOLS.some(({ name, conversations }) => name === tool && conversations),
   });
+  const [schedules, approvals, verifier] = [new Schedules(context, relays), new Approvals(context, audit), new Verifier(context)];
 
   const chosen = ({ key, agentId }: { key?: SessionKey | undefined; agentId?: string | undefined }) =>
     key ? [sessions.find(key)] : sessions.all().filter(({ record }) => agentId === undefined || record.agentId === agentId);
@@ -52,14 +62,19 @@ export function createAutomation(
   }
 
   const handlers: HandlersOf<typeof automationMethods & { 'dialogs.respond': unknown }> = {
-    'schedules.create': ({ key, agentId: _, ...request }) => schedules.create(sessions.find(key), request),
+    'schedules.create': async ({ key, agentId: _, replyTo, maxHops, hopsLeft, ...request }, { connection }) => {
+      if (replyTo === undefined) return schedules.create(sessions.find(key), { ...request, hopsLeft }, null);
+      requireReach(connection, replyTo);
+      const target = await relays.targetAt(replyTo);
+      return schedules.create(sessions.find(key), { ...request, hopsLeft: hopsAfter(hopsLeft, maxHops) }, target);
+    },
     'schedules.list': (scope) => schedules.list(chosen(scope)),
     'schedules.delete': ({ id }) => schedules.delete(id),
     'relays.create': (request, { connection }) => {
-      if (connection.via === 'link' && [request.from, request.to].some((key) => resolveTarget({ key }).host !== LOCAL_HOST))
-        throw new SignalboxError('forbidden', 'A call from another host is never forwarded.', 'Ask a daemon that reaches both.');
+      requireReach(connection, request.from, request.to);
       return relays.create(request);
     },
+    'relays.get': ({ id }) => relays.get(id),
     'relays.list': () => relays.list(),
     'relays.delete': ({ id }) => relays.cancel(id),
     'approvals.set': ({ key, forMs, allow, deny = [], stopOn = [] }) =>
@@ -72,12 +87,16 @@ export function createAutomation(
 
   return {
     handlers,
-    summary: (session: Session) => ({ auto: approvals.ruleOf(session), nextFiring: schedules.nextFiring(session) }),
+    summary: (session: Session) => ({
+      auto: approvals.ruleOf(session),
+      nextFiring: schedules.nextFiring(session),
+      verifying: delivery.verifying(session)?.verification.command ?? null,
+    }),
     /** A send from inside a session carries on the hop count of its turn. Only this host knows it, so it is added before routing. */
     countingHops:
       (call: Call): Call =>
       (method, params, connection) => {
-        const sends = connection.via === 'socket' && (method === 'chat.send' || method === 'relays.create');
+        const sends = connection.via === 'socket' && ['chat.send', 'relays.create', 'schedules.create'].includes(method);
         const session = sends && sessions.withId((params as { caller?: Caller } | undefined)?.caller?.session ?? '');
         const hopsLeft = session ? delivery.hopsLeft(session) : undefined;
         return call(method, hopsLeft === undefined ? params : { ...(params as object), hopsLeft }, connection);

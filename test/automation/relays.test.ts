@@ -1,6 +1,8 @@
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withSession } from '../support/box.js';
+import { addHost } from '../support/hosts.js';
 
 const relay = async (box, id) => (await box.ok('relay', 'ls')).find((one) => one.id === id);
 const reaches = (box, id, state) => expect.poll(async () => (await relay(box, id)).state, { interval: 200 }).toBe(state);
@@ -26,7 +28,6 @@ test('a reply waits out a dialog and arrives once, marked, though the daemon is 
   await box.fails('not-cancellable', 'relay', 'rm', 'r');
 
   await box.exits(7, 'send', 'a', 'FAIL 400', '--reply-to', 'b', '--id', 'f', '--wait');
-  await reaches(box, 'f', 'delivered');
   await box.ok('wait', 'b');
   expect(await relayed(box)).toEqual([
     expect.stringMatching(/^\[Signalbox relay] Reply from agent:main:a@local \(send r\):\n\n[. ]*ECHO SLOW 2$/),
@@ -80,4 +81,50 @@ test('the hop limit stops an agent that answers each reply with another relay, a
   ]);
   expect(await relayed(box)).toHaveLength(3);
   expect((await box.ok('send', 'sh', 'true', '--reply-to', 'a')).relay.hopsLeft).toBe(7);
+});
+
+test('a relay crosses hosts in both directions, once, while either daemon is away', async () => {
+  const { box } = await withSession();
+  const far = await addHost(box, 'far', { tools: ['claude'] });
+  await box.ok('new', 'sh@far', '--tool', 'shell', '--cwd', far.project);
+  await box.ok('new', 'b@far', '--tool', 'claude', '--cwd', far.project);
+  await box.ok('new', 'sh', '--tool', 'shell');
+  const stalls = (id) => expect.poll(async () => (await relay(box, id)).detail, { interval: 200 }).toContain('unreachable');
+
+  await box.ok('send', 'sh@far', GATED, '--reply-to', 'a', '--id', 'in');
+  await box.ok('send', 'sh', GATED, '--reply-to', 'b@far', '--id', 'out');
+  await far.killDaemon();
+  for (const host of [box, far]) openGate(host);
+  await stalls('out');
+  await box.killDaemon();
+  await stalls('in');
+  await far.ok('rename', 'b', 'c');
+  for (const id of ['in', 'out']) await reaches(box, id, 'delivered');
+  for (const key of ['a', 'c@far']) await box.ok('wait', key);
+  expect(await relayed(box)).toEqual(['[Signalbox relay] Reply from agent:main:sh@far (send in):\n\nthrough']);
+  expect(await relayed(far)).toEqual([`[Signalbox relay] Reply from agent:main:sh@${hostname()} (send out):\n\nthrough`]);
+
+  // The count of hops goes with a plain send to another host, too.
+  await box.ok('send', 'sh', `signalbox send sh@far 'signalbox send c x --reply-to c'`, '--reply-to', 'a', '--max-hops', '1');
+  await box.shows('sh@far', 'hop-limit');
+  const onward = box.client().call('relays.create', { host: 'far', from: 'sh', to: 'a@third', text: 'x' });
+  await expect(onward).rejects.toMatchObject({ code: 'forbidden' });
+});
+
+test("another host's schedules, rules and verifications are reached from here, and a firing's reply is relayed", async () => {
+  const { box } = await withSession('shell');
+  const far = await addHost(box, 'far', { tools: ['claude'] });
+  for (const key of ['a@far', 'b@far']) await box.ok('new', key, '--cwd', far.project);
+  await box.ok('auto', 'a@far', '--for', '1h', '--allow', 'touch *');
+  await box.ok('send', 'a@far', 'RUN touch made', '--in', '0.1s', '--verify', 'test -e made', '--reply-to', 'b@far');
+  await expect.poll(() => relayed(far)).toEqual([expect.stringMatching(/a@local.*DONE\n\nVerification by .*: passed\.$/s)]);
+  expect(await box.ok('audit')).toMatchObject([{ address: 'agent:main:a@far', by: 'rule' }]);
+
+  await box.ok('send', 'a', 'true', '--in', '2h');
+  const { id } = await box.ok('send', 'a@far', 'later', '--in', '1h');
+  expect((await box.ok('schedule', 'ls')).map(({ host }) => host)).toEqual(['far', 'local']);
+  await box.ok('schedule', 'rm', id, '--host', 'far');
+  await box.fails('usage', 'send', 'a@far', 'x', '--in', '1h', '--reply-to', 'a');
+  await far.killDaemon();
+  expect(await box.run(['schedule', 'ls'])).toMatchObject({ code: 0, stderr: expect.stringContaining('far: ') });
 });

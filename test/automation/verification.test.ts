@@ -43,6 +43,7 @@ test('a killed daemon leaves no command running, and its successor sends the fai
   await box.ok('send', 'a', 'start', '--id', 'v', '--verify', check, '--retries', '1');
   const pid = await hanging(box);
   expect(await box.ok('send', 'a', 'next')).toMatchObject({ state: 'queued', reason: 'busy' });
+  expect((await box.status('a')).verifying).toBe(check);
   await box.killDaemon();
   await gone(pid);
 

@@ -10,7 +10,7 @@ forEachTool(({ tool, start }) => {
     await box.ok('auto', 'a', '--for', '1h', '--allow', 'touch *', 'edit:*.txt', '--deny', 'touch no');
     await box.ok('send', 'a', `RUN touch "it's" 'a b'`, '--wait');
     if (namesFile) await box.ok('send', 'a', `WRITE ${box.project}/new.txt`, '--wait');
-    await box.json('send', 'a', 'RUN touch no', '--wait');
+    expect((await box.json('send', 'a', 'RUN touch no', '--wait')).value.dialog).toBeNull();
     await box.exits(5, 'send', 'a', 'RUN touch one; touch two', '--wait');
 
     const made = ["it's", 'a b', 'new.txt', 'no', 'one'].map((name) => existsSync(join(box.project, name)));

@@ -1,3 +1,4 @@
+import { gather } from '../automation.js';
 import { type Command, outcome } from '../command.js';
 import { count } from '../options.js';
 import { clip, table } from '../style.js';
@@ -7,8 +8,14 @@ export const audit: Command<[string?], { limit?: number }> = {
   summary: 'List the answers to dialogs, by rule or by person, oldest first',
   options: [['--limit <n>', 'only the last n (default: 100)', count]],
   examples: ['audit', 'audit fix --limit 10 --json'],
-  run: async ({ client, scope, target }, [key], { limit }) =>
-    outcome(await client.call('audit.list', { ...(key === undefined ? scope : target(key)), limit }), {
+  async run(context, [key], { limit = 100 }) {
+    const all = await gather(
+      context,
+      key,
+      (where) => context.client.call('audit.list', { ...where, limit }),
+      ({ at }) => at,
+    );
+    return outcome(all.slice(-limit), {
       note: (entries) => (entries.length ? '' : 'No dialog has been answered.'),
       text(entries, style) {
         const rows = entries.map(({ at, address, answer, confirmed, by, detail, kind, text }) => [
@@ -18,5 +25,6 @@ export const audit: Command<[string?], { limit?: number }> = {
         ]);
         return rows.length ? table([['TIME', 'SESSION', 'ANSWER', 'BY', 'DIALOG', 'REQUEST'].map(style.dim), ...rows]) : '';
       },
-    }),
+    });
+  },
 };

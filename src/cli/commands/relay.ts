@@ -1,4 +1,5 @@
-import { addressOf, resolveKey, resolveTarget } from '../../protocol/keys.js';
+import { SignalboxError } from '../../protocol/errors.js';
+import { addressOf, LOCAL_HOST, resolveKey, resolveTarget } from '../../protocol/keys.js';
 import type { Params } from '../../protocol/methods.js';
 import { shellWord } from '../../protocol/text.js';
 import type { Receipt, Relay } from '../../protocol/types.js';
@@ -11,6 +12,15 @@ export function endsOf({ target, scope, env }: Context, source: string, replyTo:
   const from = resolveTarget(target(source));
   const to = resolveTarget({ host: scope.host, ...resolveKey(replyTo, scope.agentId ?? env.SIGNALBOX_AGENT) });
   return { from: addressOf(from.key, from.host), to: addressOf(to.key, to.host) };
+}
+
+/** The target of a schedule's replies, as the schedule's own host names it. */
+export function seenFromSource({ from, to }: { from: string; to: string }): string {
+  const [source, target] = [resolveTarget({ key: from }), resolveTarget({ key: to })];
+  if (source.host === LOCAL_HOST) return to;
+  if (source.host === target.host) return addressOf(target.key);
+  const message = `A schedule lives on ${source.host}, and from here can relay only to a session there.`;
+  throw new SignalboxError('usage', message, `Make it on ${source.host} itself, if that is paired with the other host.`);
 }
 
 /** A timeout ends the waiting, not the send, so its receipt is still the result. */
@@ -33,7 +43,8 @@ export async function sendRelayed(
 /** A receipt's outcome, with its relay in the JSON and in a last line. */
 export function withRelay(sent: Outcome, relay: Relay | undefined): Outcome {
   if (!relay) return sent;
-  const line = ({ state, to }: Relay) => (state === 'waiting' ? `Its reply goes to ${to}.` : `Its relay to ${to}: ${state}.`);
+  const line = ({ state, to, detail }: Relay) =>
+    `Relay to ${to}: ${state === 'waiting' ? 'when the turn ends' : state}. ${detail ?? ''}`.trim();
   return outcome<Receipt & { relay: Relay }>(
     { ...(sent.value as Receipt), relay },
     {

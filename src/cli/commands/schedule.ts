@@ -1,7 +1,7 @@
 import { LOCAL_HOST } from '../../protocol/keys.js';
 import { shellWord } from '../../protocol/text.js';
 import type { Schedule } from '../../protocol/types.js';
-import { when } from '../automation.js';
+import { gather, when } from '../automation.js';
 import { type Command, outcome } from '../command.js';
 import { clip, type Style, table } from '../style.js';
 import { paintState, receiptLine } from '../views.js';
@@ -31,17 +31,30 @@ export const scheduleLs: Command<[string?]> = {
   usage: 'schedule ls [key]',
   summary: 'List the timers and schedules, soonest first',
   examples: ['schedule ls', 'schedule ls fix --json'],
-  run: async ({ client, scope, target }, [key]) =>
-    outcome(await client.call('schedules.list', key === undefined ? scope : target(key)), {
-      note: (list) => (list.length ? '' : 'No schedules. Make one with: signalbox send KEY "your prompt" --in 20m'),
-      text(list, style) {
-        const rows = list.map((one) => [
-          ...[one.id, one.address, one.nextAt ? when(one.nextAt, one.timeZone) : '', one.cron ?? 'once'],
-          ...[`${one.fired}${one.skipped ? ` (${one.skipped} skipped)` : ''}`, lastFiring(one, style), clip(one.text, 40)],
-        ]);
-        return rows.length ? table([['ID', 'SESSION', 'NEXT', 'WHEN', 'FIRED', 'LAST', 'PROMPT'].map(style.dim), ...rows]) : '';
+  run: async (context, [key]) =>
+    outcome(
+      await gather(
+        context,
+        key,
+        (where) => context.client.call('schedules.list', where),
+        ({ nextAt }) => nextAt ?? '',
+      ),
+      {
+        note: (list) => (list.length ? '' : 'No schedules. Make one with: signalbox send KEY "your prompt" --in 20m'),
+        text(list, style) {
+          const rows = list.map((one) => [
+            ...[
+              one.id,
+              one.address + (one.replyTo ? ` → ${one.replyTo}` : ''),
+              one.nextAt ? when(one.nextAt, one.timeZone) : '',
+              one.cron ?? 'once',
+            ],
+            ...[`${one.fired}${one.skipped ? ` (${one.skipped} skipped)` : ''}`, lastFiring(one, style), clip(one.text, 40)],
+          ]);
+          return rows.length ? table([['ID', 'SESSION', 'NEXT', 'WHEN', 'FIRED', 'LAST', 'PROMPT'].map(style.dim), ...rows]) : '';
+        },
       },
-    }),
+    ),
 };
 
 export const scheduleRm: Command<[string]> = {

@@ -6,7 +6,7 @@ import { count, duration, repeated, TIMEOUT } from '../options.js';
 import { readImages, readPrompt } from '../prompt.js';
 import { countdown, send as deliver, follow } from '../sending.js';
 import { receiptOutcome } from '../views.js';
-import { endsOf, sendRelayed, withRelay } from './relay.js';
+import { endsOf, seenFromSource, sendRelayed, withRelay } from './relay.js';
 import { scheduled } from './schedule.js';
 
 interface Options extends VerifyOptions {
@@ -29,13 +29,10 @@ interface Options extends VerifyOptions {
 }
 
 /** Undefined for a send that goes now. The zone is this machine's, also for a session on another host. */
-function timingOf({ in: delay, at, cron, tz, wait, timeout, steer, image, replyTo }: Options) {
+function timingOf({ in: delay, at, cron, tz, wait, timeout, steer, image }: Options) {
   const given = (flags: Record<string, unknown>) => Object.keys(flags).filter((flag) => flags[flag] !== undefined);
   const [flag, ...others] = given({ '--in': delay, '--at': at, '--cron': cron });
-  const [clash] = [
-    ...others,
-    ...given({ '--wait': wait, '--timeout': timeout, '--steer': steer, '--image': image, '--reply-to': replyTo }),
-  ];
+  const [clash] = [...others, ...given({ '--wait': wait, '--timeout': timeout, '--steer': steer, '--image': image })];
   if (flag && clash) throw new SignalboxError('usage', `${flag} cannot go with ${clash}.`, 'See `signalbox send --help`.');
   if (!flag && tz !== undefined) throw new SignalboxError('usage', '--tz goes with --at or --cron.');
   // A TZ that names no zone gives "Etc/Unknown", and clocks in UTC.
@@ -80,15 +77,23 @@ export const send: Command<[string, string], Options> = {
     if (maxHops !== undefined && replyTo === undefined) throw new SignalboxError('usage', '--max-hops goes with --reply-to.');
     const [target, verify] = [context.target(key), verifyOf(options)];
     const request = { id, text: await readPrompt(prompt), now, command, ifRole, model, expiresMs: options.expires, verify };
-    if (timing) return scheduled(await context.client.call('schedules.create', { ...target, ...request, ...timing }));
+    const ends = replyTo === undefined ? undefined : endsOf(context, key, replyTo);
+    if (timing) {
+      const relayed = ends && { replyTo: seenFromSource(ends), maxHops };
+      return scheduled(await context.client.call('schedules.create', { ...target, ...request, ...timing, ...relayed }));
+    }
 
     const left = countdown(options.timeout);
     const whole = { ...request, steer, images: readImages(options.image) };
     const { receipt, relay } =
-      replyTo === undefined
+      ends === undefined
         ? { receipt: await deliver(context, { ...target, ...whole }, left()), relay: undefined }
-        : await sendRelayed(context, { ...endsOf(context, key, replyTo), ...whole, maxHops }, left());
-    if (wait) return withRelay(receiptOutcome(await follow(context, receipt, left), true), relay);
+        : await sendRelayed(context, { ...ends, ...whole, maxHops }, left());
+    if (wait) {
+      const ended = await follow(context, receipt, left);
+      const carried = relay && (await context.client.call('relays.get', { id }, { timeoutMs: left() }).catch(() => relay));
+      return withRelay(receiptOutcome(ended, true), carried);
+    }
     const ranOut = left() === 1 && (receipt.state === 'queued' || receipt.state === 'delivering');
     return withRelay({ ...receiptOutcome(receipt, false), ...(ranOut && { exit: EXIT.timedOut }) }, relay);
   },

@@ -19,6 +19,8 @@ const schedule = z
     timeZone: z.string(),
     /** Null once a timer has fired. */
     nextAt: z.string().nullable(),
+    /** Where each firing's reply is relayed. */
+    replyTo: placed.address.nullable().default(null),
     fired: z.number(),
     /** Firings that were left out, because the one before still waited or the send was refused. */
     skipped: z.number(),
@@ -70,7 +72,8 @@ const auditEntry = z
   .describe('AuditEntry');
 export type AuditEntry = z.infer<typeof auditEntry>;
 
-const { text, now, command, ifRole, model, expiresMs, verify } = sendFields;
+const { text, now, command, ifRole, model, expiresMs, verify, hopsLeft } = sendFields;
+const maxHops = z.int().min(1).max(100).optional();
 const when = line.max(200).optional();
 const patterns = z.array(line.min(1).max(1000)).max(200);
 const oneOrAll = { key: z.string().optional(), ...agent };
@@ -80,7 +83,7 @@ export const automationMethods = {
     'Send a prompt later, by one of `in`, `at` and `cron`. The same `id` and content give the same schedule',
     {
       ...{ ...keyed, id: sendId.optional(), in: when, at: when, cron: when, timeZone: when },
-      ...{ text, now, command, ifRole, model, expiresMs, verify },
+      ...{ text, now, command, ifRole, model, expiresMs, verify, replyTo: z.string().optional(), maxHops, hopsLeft },
     },
     schedule,
   ),
@@ -88,9 +91,10 @@ export const automationMethods = {
   'schedules.delete': method('End a schedule, and cancel a firing of it that is still queued', { id: sendId }, schedule),
   'relays.create': method(
     "Send a prompt to the address `from`, and deliver its turn's reply to the address `to`. Returns as `chat.send` does",
-    { from: z.string(), to: z.string(), id: sendId.optional(), ...sendFields, maxHops: z.int().min(1).max(100).optional() },
+    { from: z.string(), to: z.string(), id: sendId.optional(), ...sendFields, maxHops },
     z.object({ relay, receipt }).describe('Relayed'),
   ),
+  'relays.get': method('One relay, once it has taken every step that is due', { id: sendId }, relay),
   'relays.list': method(
     'The relays that this daemon carries, open ones and the latest 50 others, oldest first',
     {},
