@@ -81,7 +81,9 @@ async function followTurn(context: Context, first: Receipt, left: () => number |
     const { id, address, sessionId } = receipt;
     if (isOver(receipt)) return receipt;
     const show = (session: Session) =>
-      terminal.progress(`${session.address} is ${session.state}${session.queued ? `, ${session.queued} queued` : ''}…`);
+      terminal.progress(
+        `${session.address} is ${session.state === 'idle' && session.verifying ? 'being verified' : session.state}${session.queued ? `, ${session.queued} queued` : ''}…`,
+      );
     const stop = terminal.showsProgress ? await watch(context, sessionId, show) : undefined;
     receipt = await client
       .call('chat.wait', { key: address, sendId: id, timeoutMs: left() })

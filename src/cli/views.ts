@@ -86,6 +86,7 @@ export function sessionDetails(session: Session, style: Style): string {
     ['conversation', conversationId && `${conversationId}${resumed ? ' (resumed)' : ''}`],
     ['notice', session.notice],
     ['auto-approval', session.auto && ruleText(session.auto, style)],
+    ['verifying', session.verifying],
     ['next firing', session.nextFiring && when(session.nextFiring)],
     ['queued', session.queued],
     ['last send', lastSend && `${lastSend.id} ${paintState(lastSend.state, style)} ${lastSend.reason ?? ''}`],

@@ -20,7 +20,7 @@ export interface Subscriber {
 
 const CALL_TIMEOUT_MS = 15_000;
 const WAITS_BY_DESIGN =
-  /^(sessions\.(create|restart|reset|stop|delete)|hosts\.add|daemon\.check|chat\.(send|wait|interrupt)|dialogs\.respond|relays\.create|history\.(index|get|delete))$/;
+  /^(sessions\.(create|restart|reset|stop|delete)|hosts\.add|daemon\.check|chat\.(send|wait|interrupt)|dialogs\.respond|relays\.(create|get|delete)|history\.(index|get|delete))$/;
 const RECONNECT_MS = { first: 100, longest: 5000 };
 
 type Arguments<M extends Method> =

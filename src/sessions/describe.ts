@@ -8,7 +8,7 @@ import { modelOf, roleHash } from './settings.js';
 export function describeSession(
   session: Session,
   tmuxSocket: string,
-): Omit<SessionData, 'queued' | 'lastSend' | 'auto' | 'nextFiring'> {
+): Omit<SessionData, 'queued' | 'lastSend' | 'auto' | 'nextFiring' | 'verifying'> {
   const { id, address, record, view, pane, driver } = session;
   const ended = view.state === 'exited' ? record.ended : null;
   return {

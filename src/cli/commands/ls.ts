@@ -15,10 +15,17 @@ export const ls: Command = {
     return outcome(all, {
       note: (sessions) => (sessions.length ? '' : 'No sessions. Start one with: signalbox run "your prompt"'),
       text(sessions, style) {
-        const rows = sessions.map(({ address, host, state, stateSince, tool, queued, cwd, label, dialog, auto }) => [
+        const rows = sessions.map(({ address, host, state, stateSince, tool, queued, cwd, label, dialog, auto, verifying }) => [
           ...[address, paintState(state, style), age(stateSince), tool, queued ? String(queued) : ''],
           host === LOCAL_HOST && env.HOME && `${cwd}/`.startsWith(`${env.HOME}/`) ? `~${cwd.slice(env.HOME.length)}` : cwd,
-          [auto && autoBadge(auto, style), label, dialog && style.yellow(clip(dialog.text, 50))].filter(Boolean).join(' · '),
+          [
+            auto && autoBadge(auto, style),
+            verifying && style.blue('verifying'),
+            label,
+            dialog && style.yellow(clip(dialog.text, 50)),
+          ]
+            .filter(Boolean)
+            .join(' · '),
         ]);
         return rows.length
           ? table([['SESSION', 'STATE', 'FOR', 'TOOL', 'QUEUED', 'FOLDER', 'LABEL'].map(style.dim), ...rows])

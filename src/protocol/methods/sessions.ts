@@ -52,6 +52,8 @@ export const session = z
     dialog: dialog.nullable(),
     /** The approval rule in force. */
     auto: rule.nullable().default(null),
+    /** The command of the verification that holds its queue. */
+    verifying: z.string().nullable().default(null),
     /** When the soonest of its schedules fires. */
     nextFiring: z.string().nullable().default(null),
     createdAt: z.string(),
