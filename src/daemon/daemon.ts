@@ -26,18 +26,27 @@ import { resolveFolder } from '../sessions/settings.js';
 import { forgetScreens, useOf } from '../sessions/transcripts.js';
 import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
+import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import { WORKTREES_SCHEMA } from '../worktrees/records.js';
 import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { createNetwork } from './network.js';
+import { NOTIFICATIONS_SCHEMA, startNotifications } from './notifications.js';
 import { permitter } from './permissions.js';
 import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA, AUTOMATION_SCHEMA];
+export const MIGRATIONS = [
+  SESSIONS_SCHEMA + SENDS_SCHEMA,
+  DEVICES_SCHEMA + HOSTS_SCHEMA,
+  NOTIFICATIONS_SCHEMA,
+  AUTOMATION_SCHEMA,
+  WORKTREES_SCHEMA,
+];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -71,6 +80,7 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
 
   const sessions: Sessions = new Sessions({
     ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
+    worktrees: { dir: join(home.dir, 'worktrees'), store },
     agent: (id) => config.agent(id),
     onSignal(session) {
       publish(session);
@@ -112,7 +122,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
           env,
           ...[...agents.values()].flatMap((agent) => (agent.env ? [{ ...env, ...agent.env }] : [])),
         ],
-        roots: [...named, ...sessions.all().map(({ tool, place }) => ({ tool: tool.name, dir: place.configDir }))],
+        roots: [
+          ...named,
+          ...sessions.all().flatMap((session) => storesOf(session).map((dir) => ({ tool: session.tool.name, dir }))),
+        ],
       };
     },
     prices: () => config.current.config.prices,
@@ -155,7 +168,9 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const dispatch = createDispatch((...request) => whenOpen.then(() => parts.automation.countingHops(call)(...request)), onError);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
   const network = createNetwork({ home, env, config, store, events: parts.events, hostId, installedIn, dispatch, log, onError });
+  const notifications = startNotifications({ ...parts, store, config, env, ask, log, onError });
   const handlers: Handlers = {
+    ...notifications.handlers,
     ...createHandlers({ ...parts, hostId, env, config, hosts: network.hosts, ask, stop, status }),
     ...network.handlers,
     ...parts.automation.handlers,
@@ -180,6 +195,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     for (const close of closeSockets) close();
     parts.automation.close();
     network.close();
+    await notifications.close();
     parts.history.close();
     parts.delivery.close();
     parts.sessions.close();

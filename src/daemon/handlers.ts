@@ -7,6 +7,7 @@ import type { Hosts } from '../hosts/hosts.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { SessionKey } from '../protocol/keys.js';
 import type { hostMethods } from '../protocol/methods/hosts.js';
+import type { pushMethods } from '../protocol/methods/push.js';
 import type { terminalMethods } from '../protocol/methods/terminal.js';
 import { type Ask, type Caller, methods } from '../protocol/methods.js';
 import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
@@ -20,6 +21,7 @@ import { defaultTool } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
 import type { Automation } from './automation.js';
 import type { LiveConfig } from './config.js';
+import { worktreeHandlers } from './worktrees.js';
 
 export interface Parts {
   hostId: string;
@@ -48,7 +50,10 @@ export function createHandlers({
   describe,
   status,
   stop,
-}: Parts): Omit<Handlers, keyof typeof hostMethods | keyof typeof terminalMethods | keyof Automation['handlers']> {
+}: Parts): Omit<
+  Handlers,
+  keyof typeof hostMethods | keyof typeof terminalMethods | keyof typeof pushMethods | keyof Automation['handlers']
+> {
   /** Acts on one session, and answers with how it stands afterwards. */
   async function after(key: SessionKey, act?: (session: Session) => unknown): Promise<SessionData> {
     const session = sessions.find(key);
@@ -98,6 +103,7 @@ export function createHandlers({
       if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
+    ...worktreeHandlers(sessions),
     'sessions.list': ({ agentId }) => list(agentId),
     'sessions.survey': ({ agentId }) => ({ sessions: list(agentId), hostErrors: [] }),
     'sessions.get': ({ key }) => after(key),
@@ -122,8 +128,12 @@ export function createHandlers({
     },
 
     'chat.send': ({ key, ...request }, { connection }) => delivery.send(key, request, connection.signal),
-    'chat.wait': async ({ key, sendId, timeoutMs }, { connection: { signal } }) => {
+    'chat.wait': async ({ key, sendId, timeoutMs }, { caller, connection: { signal } }) => {
       const session = sessions.find(key);
+      if (caller.session === session.id) {
+        const message = `${session.address} cannot wait on itself: its turn would not end while it waits.`;
+        throw new SignalboxError('self-wait', message, 'Send without waiting, and the prompt arrives after this turn.');
+      }
       await delivery.wait(session, sendId, { timeoutMs, signal });
       return { session: describe(session), receipt: sendId === undefined ? null : delivery.receipt(sendId) };
     },

@@ -6,8 +6,10 @@ import { daemonMethods } from './methods/daemon.js';
 import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
+import { pushMethods } from './methods/push.js';
 import { sessionMethods } from './methods/sessions.js';
 import { terminalMethods } from './methods/terminal.js';
+import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
 export type { Caller } from './schema.js';
@@ -15,12 +17,14 @@ export type { Caller } from './schema.js';
 export const methods = {
   ...daemonMethods,
   ...sessionMethods,
+  ...worktreeMethods,
   ...chatMethods,
   ...automationMethods,
   ...terminalMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,
+  ...pushMethods,
 };
 
 export type Method = keyof typeof methods;

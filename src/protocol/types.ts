@@ -5,6 +5,7 @@ export type { Dialog, DialogOption, Question } from './methods/dialog.js';
 export type { Change, Event, Snapshot } from './methods/events.js';
 export type { Erasure, HistoryPage, HistoryRow, IndexStatus, Message, Spend, Tokens, Usage } from './methods/history.js';
 export type { Device, Host, Invitation, LinkKind } from './methods/hosts.js';
+export type { Notice } from './methods/push.js';
 export type {
   Doubt,
   LastSend,
@@ -19,3 +20,4 @@ export type {
 export type { Rule } from './methods/rule.js';
 export type { Deletion, Evidence, Explanation, Session, SessionState } from './methods/sessions.js';
 export type { Verification } from './methods/verification.js';
+export type { ChangedFile, Diff, Worktree } from './methods/worktrees.js';
