@@ -53,6 +53,19 @@ test('a real tool that waits, finishes and dies is told once each, across restar
   ]);
 });
 
+test('a verified send is told once, with its verdict, and a dialog that a rule answers is not', async () => {
+  const { box, receiver } = await withWebhook('claude');
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'touch *');
+  await box.exits(8, 'send', 'a', 'RUN touch made', '--verify', 'echo broken; false', '--retries', '1', '--wait');
+  await receiver.hears('a failed its verification');
+  await box.ok('send', 'a', 'again', '--verify', 'test -e made', '--wait');
+  await receiver.hears('a failed its verification', 'a finished');
+  expect(receiver.notices()).toMatchObject([
+    { verification: 'failed', text: 'broken' },
+    { verification: 'passed', text: 'ECHO again' },
+  ]);
+});
+
 test('a queue is told at its end, a turn that ended with no daemon afterwards, and what a person asked for never', async () => {
   const { box, receiver } = await withWebhook('shell');
   await box.ok('send', 'a', 'until [ -e go ]; do sleep 0.05; done');

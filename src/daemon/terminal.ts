@@ -51,8 +51,10 @@ class LiveTerminal {
     this.unobserve = events.observe((change) => {
       if (change.type === 'session-deleted' && change.id === session.id) peer.end('deleted');
       if (change.type !== 'session' || change.session.id !== session.id) return;
-      if (change.session.state === 'stopped') peer.end('stopped');
-      else this.follow();
+      if (change.session.state === 'stopped') return peer.end('stopped');
+      this.follow();
+      // tmux may drop a pane's last output when it dies.
+      if (change.session.state === 'exited') this.viewer.repaint();
     });
   }
 

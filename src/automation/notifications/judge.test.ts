@@ -3,12 +3,19 @@ import { expect, test } from 'vitest';
 import { judge, sendInQuestion } from './judge.js';
 
 const seen = (state, rest = {}) => ({ state, dialog: null, queued: 0, lastSend: null, ...rest });
-const sent = (id, turn) => ({ lastSend: { id, state: 'sent' }, turn: { state: turn } });
+const sent = (id, turn, check?) => ({
+  lastSend: { id, state: 'sent' },
+  receipt: { turn: { state: turn }, verification: { state: check } },
+});
 
 function told(sessions) {
   let known: ReturnType<typeof judge>['mark'] | undefined;
   return sessions.flatMap((session) => {
-    const { mark, tell } = judge(known, session, sendInQuestion(known, session) ? session.turn : undefined);
+    const { mark, tell } = judge(
+      known,
+      session,
+      sendInQuestion(known, session) ? { state: 'sent', ...session.receipt } : undefined,
+    );
     known = mark;
     return tell ?? [];
   });
@@ -20,7 +27,7 @@ const histories = fc.array(
     dialog: fc.record({ id: fc.constantFrom('x', 'y') }),
     queued: fc.nat(1),
     lastSend: fc.option(fc.record({ id: fc.constantFrom('1', '2'), state: fc.constantFrom('sent', 'delivering', 'not-sent') })),
-    turn: fc.record({ state: fc.constantFrom('running', 'completed', 'failed', 'interrupted') }),
+    receipt: fc.record({ turn: fc.record({ state: fc.constantFrom('running', 'completed', 'failed', 'interrupted') }) }),
   }),
 );
 
@@ -40,6 +47,7 @@ test.each([
   ["a person's own turn finishes", [seen('idle'), seen('working'), seen('idle')], ['finished']],
   ['so does a turn that was never seen', [seen('idle'), seen('idle', sent('1', 'failed'))], ['finished']],
   ['idle before the turn begins is not its end', [seen('idle'), seen('idle', sent('1', 'running'))], []],
+  ['nor is idle while it is verified', [seen('working'), seen('idle', sent('1', 'completed', 'running'))], []],
   ['an interrupt is not told', [seen('working'), seen('idle', sent('1', 'interrupted'))], []],
   ['a queue ends once', [seen('working'), seen('idle', { queued: 1 }), seen('working'), seen('idle')], ['finished']],
   ['a turn that dies does not also finish', [seen('working'), seen('exited'), seen('starting'), seen('idle')], ['died']],

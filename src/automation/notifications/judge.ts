@@ -1,6 +1,7 @@
 // When a session waits, finishes or dies. It compares states rather than counting events, so that hearing the same
 // state again, after a reconnect or a restart, says nothing, and a change that happened meanwhile is still told.
 import type { Notice } from '../../protocol/methods/push.js';
+import { isOver } from '../../protocol/receipts.js';
 import type { Receipt, Session } from '../../protocol/types.js';
 
 /** What is remembered of a session. */
@@ -20,12 +21,16 @@ export interface Verdict {
 
 const EXIT = 'exit';
 
+/** By a person, who needs no telling. */
+const wasCutShort = ({ turn, verification }: Receipt) =>
+  turn?.state === 'interrupted' || (turn?.state === 'completed' && verification?.state === 'skipped');
+
 /** The send whose receipt `judge` needs. A tool can look idle before that turn begins, and a short turn is never seen at all. */
 export function sendInQuestion(mark: Mark | undefined, { state, lastSend }: Session): string | undefined {
   return mark && state === 'idle' && lastSend?.state === 'sent' && lastSend.id !== mark.sendId ? lastSend.id : undefined;
 }
 
-export function judge(known: Mark | undefined, session: Session, turn?: Receipt['turn']): Verdict {
+export function judge(known: Mark | undefined, session: Session, receipt?: Receipt): Verdict {
   const { state, dialog, queued, lastSend } = session;
   const sendId = lastSend?.state === 'sent' ? lastSend.id : (known?.sendId ?? null);
   // What a session did before we first saw it is no news.
@@ -36,8 +41,8 @@ export function judge(known: Mark | undefined, session: Session, turn?: Receipt[
     case 'waiting':
       return dialog && dialog.id !== mark.told ? { mark: { ...mark, told: dialog.id }, tell: 'waiting' } : { mark };
     case 'idle': {
-      if (turn?.state === 'running') return { mark: { ...mark, told: null } };
-      const worked = turn?.state !== 'interrupted' && (mark.busy || sendId !== mark.sendId);
+      if (receipt && !isOver(receipt)) return { mark: { ...mark, told: null } };
+      const worked = !(receipt && wasCutShort(receipt)) && (mark.busy || sendId !== mark.sendId);
       if (queued > 0 || lastSend?.state === 'delivering') return { mark: { busy: worked, sendId, told: null } };
       return { mark: { busy: false, sendId, told: null }, tell: worked ? 'finished' : undefined };
     }

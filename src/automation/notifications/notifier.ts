@@ -1,7 +1,7 @@
 // Notifications: follows the sessions of every host, and posts a notice when one waits, finishes or dies.
 import { isDeepStrictEqual } from 'node:util';
-import { asSignalboxError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/methods.js';
+import { isOver } from '../../protocol/receipts.js';
 import type { Change, Receipt, Session } from '../../protocol/types.js';
 import type { Store } from '../../store/store.js';
 import { judge, type Mark, sendInQuestion } from './judge.js';
@@ -21,11 +21,14 @@ interface NotifierContext {
   onError(error: unknown): void;
 }
 
+/** A send, and as many fixes as its verification may ask for. */
+const LATEST_RECEIPTS = 21;
+
 const hostOf = (address: string) => address.slice(address.lastIndexOf('@') + 1);
 
 export class Notifier {
   /** The idle sessions that await a receipt, by host and id. Any later state takes a session out. */
-  private readonly undecided = new Map<string, Session>();
+  private readonly undecided = new Map<string, { session: Session }>();
 
   constructor(private readonly context: NotifierContext) {}
 
@@ -33,8 +36,10 @@ export class Notifier {
     const { store, onError } = this.context;
     try {
       if (change.type === 'session') this.review(change.session);
-      else if (change.type === 'receipt') this.conclude(change.receipt);
-      else if (change.type === 'host-deleted') store.run('DELETE FROM notice_marks WHERE host = ?', change.name);
+      else if (change.type === 'receipt') {
+        const question = this.undecided.get(`${hostOf(change.receipt.address)} ${change.receipt.sessionId}`);
+        if (question && isOver(change.receipt)) this.review(question.session);
+      } else if (change.type === 'host-deleted') store.run('DELETE FROM notice_marks WHERE host = ?', change.name);
       else if (change.type === 'session-deleted') {
         this.undecided.delete(`${hostOf(change.address)} ${change.id}`);
         store.run('DELETE FROM notice_marks WHERE host = ? AND session_id = ?', hostOf(change.address), change.id);
@@ -57,31 +62,29 @@ export class Notifier {
     const [key, id] = [`${session.host} ${session.id}`, sendInQuestion(this.markOf(session), session)];
     this.undecided.delete(key);
     if (id === undefined) return this.decide(session);
-    this.undecided.set(key, session);
+    const question = { session };
+    this.undecided.set(key, question);
     this.context
-      .ask('chat.receipt', { id, host: session.host })
+      .ask('chat.receipts', { key: session.address, limit: LATEST_RECEIPTS })
       .then(
-        (receipt) => this.conclude(receipt),
-        // After any other failure the host is out of reach, and its sessions are heard of again when it returns.
-        (error) =>
-          asSignalboxError(error).code === 'receipt-not-found' && this.undecided.get(key) === session && this.decide(session),
+        (receipts) => {
+          if (this.undecided.get(key) !== question) return;
+          // The send that takes a failed verification back to the agent is part of the one that is verified.
+          const receipt = receipts.find((sent) => sent.verification?.fixId === id) ?? receipts.find((sent) => sent.id === id);
+          this.decide(session, receipt);
+          if (!receipt || isOver(receipt)) this.undecided.delete(key);
+        },
+        // It has been renamed or deleted, or its host is out of reach. Each of those is heard of in its turn.
+        () => undefined,
       )
       .catch(this.context.onError);
-  }
-
-  private conclude(receipt: Receipt): void {
-    const key = `${hostOf(receipt.address)} ${receipt.sessionId}`;
-    const session = this.undecided.get(key);
-    if (session?.lastSend?.id !== receipt.id) return;
-    if (receipt.turn?.state !== 'running') this.undecided.delete(key);
-    this.decide(session, receipt);
   }
 
   /** The mark and the notice are stored together, so that a crash neither loses a notice nor makes it twice. */
   private decide(session: Session, receipt?: Receipt): void {
     const { store, postbag, urlOf } = this.context;
     const known = this.markOf(session);
-    const { mark, tell } = judge(known, session, receipt?.turn);
+    const { mark, tell } = judge(known, session, receipt);
     if (isDeepStrictEqual(mark, known)) return;
     store.transaction(() => {
       store.run('INSERT OR REPLACE INTO notice_marks VALUES (?, ?, ?)', session.host, session.id, JSON.stringify(mark));

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { done, method } from '../schema.js';
 import type { TurnState } from './receipt.js';
+import type { Verification } from './verification.js';
 
 export const NOTICE_KINDS = ['waiting', 'finished', 'died'] as const;
 
@@ -25,6 +26,8 @@ export interface Notice {
   dialogId: string | null;
   /** With `finished`, if the turn was a send's. */
   turn: TurnState | null;
+  /** With `finished`, if that send was to be verified. */
+  verification: Verification['state'] | null;
   /** With `died`. */
   exitCode: number | null;
 }
