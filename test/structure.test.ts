@@ -8,15 +8,30 @@ import { TOOLS } from '../src/tools/index.js';
 const MAY_IMPORT = {
   protocol: [],
   client: [],
+  mcp: ['client'],
   cli: ['client'],
   history: ['tools', 'store'],
   links: [],
   hosts: ['links', 'store'],
   automation: ['delivery', 'sessions', 'tools', 'store'],
-  daemon: ['automation', 'client', 'hosts', 'links', 'history', 'gateway', 'delivery', 'sessions', 'tools', 'terminal', 'store'],
+  daemon: [
+    'automation',
+    'client',
+    'hosts',
+    'links',
+    'history',
+    'gateway',
+    'delivery',
+    'sessions',
+    'worktrees',
+    'tools',
+    'terminal',
+    'store',
+  ],
   gateway: ['links', 'store'],
   delivery: ['sessions', 'tools', 'store'],
-  sessions: ['tools', 'terminal', 'store'],
+  sessions: ['tools', 'terminal', 'worktrees', 'store'],
+  worktrees: ['store'],
   tools: ['terminal', 'store'],
   terminal: [],
   store: [],
@@ -30,7 +45,7 @@ test('each folder imports only what it may', () => {
   const broken = sources.flatMap(({ file, folder, text }) =>
     [...text.matchAll(/(from |import\(?\s?)'(\.[^']+)'/g)].flatMap(([, how, path]) => {
       const target = relative('.', join(dirname(file), path)).split('/')[0];
-      const onDemand = folder === 'cli' && target === 'daemon' && how === 'import(';
+      const onDemand = folder === 'cli' && ['daemon', 'mcp'].includes(target) && how === 'import(';
       return onDemand || [folder, 'protocol', '..', ...MAY_IMPORT[folder]].includes(target) ? [] : `${file} -> ${target}`;
     }),
   );

@@ -28,6 +28,7 @@ import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import { WORKTREES_SCHEMA } from '../worktrees/records.js';
 import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
@@ -44,6 +45,7 @@ export const MIGRATIONS = [
   DEVICES_SCHEMA + HOSTS_SCHEMA,
   NOTIFICATIONS_SCHEMA,
   AUTOMATION_SCHEMA,
+  WORKTREES_SCHEMA,
 ];
 
 export interface Daemon {
@@ -78,6 +80,7 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
 
   const sessions: Sessions = new Sessions({
     ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
+    worktrees: { dir: join(home.dir, 'worktrees'), store },
     agent: (id) => config.agent(id),
     onSignal(session) {
       publish(session);

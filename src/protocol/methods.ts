@@ -9,6 +9,7 @@ import { hostMethods } from './methods/hosts.js';
 import { pushMethods } from './methods/push.js';
 import { sessionMethods } from './methods/sessions.js';
 import { terminalMethods } from './methods/terminal.js';
+import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
 export type { Caller } from './schema.js';
@@ -16,6 +17,7 @@ export type { Caller } from './schema.js';
 export const methods = {
   ...daemonMethods,
   ...sessionMethods,
+  ...worktreeMethods,
   ...chatMethods,
   ...automationMethods,
   ...terminalMethods,

@@ -5,6 +5,7 @@ export type Step =
   | { kind: 'ask'; questions: StubQuestion[]; afterSeconds: number }
   | { kind: 'write'; path: string }
   | { kind: 'plan' }
+  | { kind: 'call'; name: string; input: unknown }
   | { kind: 'subagent'; prompt: string }
   | { kind: 'fail'; status: number };
 
@@ -38,9 +39,10 @@ export const say = (text: string, seconds = 0): Step => ({ kind: 'text', text, s
  *   PLAN          ask to approve a plan                FAIL 429       answer with that HTTP status
  *   SUBAGENT [d]  start a subagent with directive d    AFTER n        (own line) hold RUN or ASK back n seconds
  *   WRITE path    create that file, where the tool has a call for it
+ *   CALL t json   call the tool t, such as an MCP server's
  */
 export function plan(prompt: string): Step {
-  const [, verb, argument = ''] = /^(SLOW|RUN|WRITE|ASK|PLAN|SUBAGENT|FAIL)\b ?(.*)$/m.exec(prompt) ?? [];
+  const [, verb, argument = ''] = /^(SLOW|RUN|WRITE|CALL|ASK|PLAN|SUBAGENT|FAIL)\b ?(.*)$/m.exec(prompt) ?? [];
   const afterSeconds = Number(/^AFTER ([\d.]+)/m.exec(prompt)?.[1] ?? 0);
   const echo = `ECHO ${[...prompt.slice(0, 400)].slice(0, 200).join('')}`;
   switch (verb) {
@@ -52,6 +54,8 @@ export function plan(prompt: string): Step {
       return { kind: 'ask', questions: argument.trim() === 'MANY' ? [COLOUR, TOPPINGS] : [COLOUR], afterSeconds };
     case 'WRITE':
       return { kind: 'write', path: argument };
+    case 'CALL':
+      return { kind: 'call', name: argument.replace(/ .*/, ''), input: JSON.parse(argument.replace(/^\S*/, '') || '{}') };
     case 'PLAN':
       return { kind: 'plan' };
     case 'SUBAGENT':
