@@ -154,11 +154,6 @@ export class History {
 
   async usage(query: Query<'history.usage'>): Promise<Usage> {
     const { by = 'day', timeZone } = query;
-    try {
-      if (timeZone) new Intl.DateTimeFormat('en', { timeZone });
-    } catch {
-      throw new SignalboxError('invalid-params', `There is no time zone "${timeZone}".`, 'Give one such as Europe/Paris.');
-    }
     const { result, index } = await this.worker.ask(this.scope(), 'usage', by, filterOf(query), timeZone, this.context.prices());
     return { ...result, index, hostErrors: [] };
   }

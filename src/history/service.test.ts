@@ -183,3 +183,18 @@ test('an index that is deleted in the middle of a scan is made again', async () 
   expect(await answer).toEqual(['a']);
   expect(existsSync(store.db)).toBe(true);
 });
+
+test('a call is counted on its own day in any zone, also where the clocks change at midnight', async () => {
+  const store = openStore();
+  const zones = ['UTC', 'America/Santiago', 'America/Havana', 'Australia/Lord_Howe', 'Pacific/Kiritimati', 'Etc/GMT+12'];
+  const changes = ['2026-03-08', '2026-04-05', '2026-09-06', '2026-10-04', '2026-11-01'].map(Date.parse);
+  const times = changes.flatMap((day) => Array.from({ length: 300 }, (_, slot) => day + (slot - 150) * 900_000));
+  store.write('a.jsonl', times.map((at) => reply(`${at}`, 1, { timestamp: new Date(at) })).join(''));
+  for (const timeZone of zones) {
+    const [{ format }, expected] = [new Intl.DateTimeFormat('sv', { timeZone }), {}];
+    for (const at of times) expected[format(at)] = (expected[format(at)] ?? 0) + 1;
+    const { rows } = await store.usage('day', timeZone);
+    expect(Object.fromEntries(rows.map(({ key, output }) => [key, output]))).toEqual(expected);
+  }
+  await expect(store.usage('day', 'Mars/Olympus')).rejects.toMatchObject({ code: 'invalid-params' });
+});

@@ -1,6 +1,7 @@
 // What the index's own process does for the daemon.
 import { existsSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { SignalboxError } from '../protocol/errors.js';
 import type { IndexStatus, Message } from '../protocol/types.js';
 import { deleteCache, isDamage } from '../store/store.js';
 import { type Cursor, isEntry } from '../tools/archive.js';
@@ -98,7 +99,8 @@ export class Service {
     try {
       return work();
     } catch (error) {
-      this.fail(error);
+      // A refusal says nothing against the index, and must not drop a scan.
+      if (!(error instanceof SignalboxError)) this.fail(error);
       throw error;
     }
   }
