@@ -1,4 +1,6 @@
+import { readlinkSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
+import { SignalboxError } from '../../../protocol/errors.js';
 import type { Spend, Usage } from '../../../protocol/types.js';
 import { type Command, outcome } from '../../command.js';
 import { clip, type Style, table } from '../../style.js';
@@ -45,14 +47,28 @@ function chart({ rows, totals }: Usage, by: string, style: Style): string {
   ]);
 }
 
+/** The zone as the system names it. Asking `Intl` would be a fifth of the command's time. */
+function namedZone(): string | undefined {
+  try {
+    return /(?:^:?|zoneinfo\/)([A-Z][\w+\-/]*)$/.exec(process.env.TZ ?? readlinkSync('/etc/localtime'))?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
 export const historyUsage: Command<[], FilterOptions & { by?: (typeof GROUPINGS)[number] }> = {
   usage: 'history usage',
   summary: 'Sum tokens and cost, counting each model call once',
   options: [[`--by <${GROUPINGS.join('|')}>`, 'default: day', grouping], ...FILTERS],
   examples: ['history usage --since 30d', 'history usage --by model'],
   async run(context, _args, { by = 'day', ...filter }) {
-    const timeZone = by === 'day' ? Intl.DateTimeFormat().resolvedOptions().timeZone : undefined;
-    const ask = () => context.client.call('history.usage', { ...filterOf(context, filter), by, timeZone });
+    const askIn = (timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone) =>
+      context.client.call('history.usage', { ...filterOf(context, filter), by, timeZone });
+    // The system may know a zone by a name that the daemon does not.
+    const ask = () =>
+      askIn(namedZone()).catch((error) =>
+        error instanceof SignalboxError && error.code === 'invalid-params' ? askIn() : Promise.reject(error),
+      );
     const first = await ask();
     // A part of a sum would mislead.
     return outcome(first.index.complete ? first : await completeIndex(context).then(ask), {
