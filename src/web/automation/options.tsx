@@ -38,6 +38,7 @@ export function SendOptions(props: {
         ...target,
         id,
         ...time,
+        replyTo: to || undefined,
         text: content.text,
         command: content.command,
         verify,
@@ -66,18 +67,16 @@ export function SendOptions(props: {
         {when === 'in' && <Field name="in" label={t('schedule.delay')} required defaultValue="20m" help="20m, 2h, 1d" />}
         {when === 'at' && <Field name="at" label={t('schedule.time')} required type="datetime-local" />}
         {when === 'cron' && <Field name="cron" label="Cron" required placeholder="0 9 * * 1-5" />}
-        {!when && (
-          <Select
-            label={t('relay.to')}
-            value={to}
-            onChange={setTo}
-            options={[
-              ['', '–'],
-              ...others.map((other): [string, string] => [other.address, `${titleOf(other)} (${other.agentId}@${other.host})`]),
-            ]}
-          />
-        )}
       </div>
+      <Select
+        label={t('relay.to')}
+        value={to}
+        onChange={setTo}
+        options={[
+          ['', '–'],
+          ...others.map((other): [string, string] => [other.address, `${titleOf(other)} (${other.agentId}@${other.host})`]),
+        ]}
+      />
       <div class="columns">
         <Field name="verify" label={t('verify.command')} placeholder="npm test" />
         <Field name="retries" label={t('verify.retries')} defaultValue="2" pattern="1?\d|20" />

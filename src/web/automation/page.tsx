@@ -7,7 +7,7 @@ import { type Loaded, useApp, useListener, useLoad, useWords, useWorld } from '.
 import { sessionHref } from '../state/routes.js';
 import { Icon } from '../ui/icon.js';
 import { List, Remove, Section } from '../ui/list.js';
-import { Await, Prose } from '../ui/notices.js';
+import { Await, HostsAway, Prose } from '../ui/notices.js';
 import { Age, HostSelect, PageHeader, useQuery } from '../ui/parts.js';
 import { RuleNotice } from './rule.js';
 
@@ -20,20 +20,29 @@ const To = ({ address }: { address: string }) => (
 );
 
 /** None of these lists has an event of its own, but each changes together with a session or a receipt. */
-function useFollowed<T>(load: () => Promise<T>, host: string): Loaded<T> {
+function useFollowed<T>(load: () => Promise<T>, host: string | undefined): Loaded<T> {
   const loaded = useLoad(load, [host]);
   useListener(useApp().connection.change, loaded.reload);
   return loaded;
 }
 
-export function Schedules({ host, session }: { host: string; session?: Session }) {
+/** One host's list, or those of all that are in reach. */
+function useGathered<T>(host: string | undefined, list: (host: string) => Promise<T[]>): Loaded<T[]> {
+  const others = useWorld().hosts.filter(({ state }) => state === 'connected');
+  const names = host ? [host] : [LOCAL_HOST, ...others.map(({ name }) => name)];
+  return useFollowed(async () => (await Promise.all(names.map(list))).flat(), host);
+}
+
+export function Schedules({ host, session }: { host?: string; session?: Session }) {
   const [{ call, target }, { t, moment }] = [useApp(), useWords()];
-  const loaded = useFollowed(() => call('schedules.list', session ? target(session.address) : { host }), host);
+  const loaded = useGathered(session?.host ?? host, (name) =>
+    call('schedules.list', session ? target(session.address) : { host: name }),
+  );
   return (
     <Await loaded={loaded}>
       {(schedules) => (
         <List items={schedules.filter(({ nextAt }) => nextAt || !session)} none={t('schedule.none')}>
-          {({ id, address, text, cron, timeZone, nextAt, error, receipt }) => (
+          {({ id, host: owner, address, replyTo, text, cron, timeZone, nextAt, error, receipt }) => (
             <li key={id}>
               <Icon name="clock" />
               <div>
@@ -41,6 +50,11 @@ export function Schedules({ host, session }: { host: string; session?: Session }
                 <div class="facts">
                   {!session && <To address={address} />}
                   {nextAt && <span>{t('schedule.next', { time: moment(nextAt) })}</span>}
+                  {replyTo && (
+                    <span>
+                      → <To address={replyTo} />
+                    </span>
+                  )}
                   {cron && <span>{`${cron} (${timeZone})`}</span>}
                 </div>
                 {(receipt || error) && (
@@ -53,7 +67,7 @@ export function Schedules({ host, session }: { host: string; session?: Session }
               <Remove
                 label={t('do.remove')}
                 question={t('schedule.end')}
-                remove={() => call('schedules.delete', { host, id }).then(loaded.reload)}
+                remove={() => call('schedules.delete', { host: owner, id }).then(loaded.reload)}
               />
             </li>
           )}
@@ -63,7 +77,7 @@ export function Schedules({ host, session }: { host: string; session?: Session }
   );
 }
 
-function Relays({ host }: { host: string }) {
+function Relays({ host }: { host: string | undefined }) {
   const [{ call }, { t, term }] = [useApp(), useWords()];
   const loaded = useFollowed(() => call('relays.list', { host }), host);
   return (
@@ -102,13 +116,13 @@ function Relays({ host }: { host: string }) {
   );
 }
 
-function Audit({ host }: { host: string }) {
+function Audit({ host }: { host: string | undefined }) {
   const [{ call }, { t, term, moment }] = [useApp(), useWords()];
-  const loaded = useFollowed(() => call('audit.list', { host, limit: AUDIT_ROWS }), host);
+  const loaded = useGathered(host, (name) => call('audit.list', { host: name, limit: AUDIT_ROWS }));
   return (
     <Await loaded={loaded}>
       {(entries) => (
-        <List items={entries.toReversed()} none={t('list.none')}>
+        <List items={entries.toSorted((a, b) => b.at.localeCompare(a.at)).slice(0, AUDIT_ROWS)} none={t('list.none')}>
           {({ at, address, dialogId, text, answer, by, detail, confirmed }) => (
             <li key={at + dialogId}>
               <Icon name={answer === 'allow' ? 'check' : answer === 'deny' ? 'close' : 'waiting'} />
@@ -133,16 +147,17 @@ function Audit({ host }: { host: string }) {
 }
 
 export function Automation() {
-  const [{ t }, { sessions }, [{ host = LOCAL_HOST }, setQuery]] = [useWords(), useWorld(), useQuery()];
+  const [{ t }, { sessions }, [{ host }, setQuery]] = [useWords(), useWorld(), useQuery()];
   return (
     <>
       <PageHeader title={t('nav.automation')}>
-        <HostSelect bare value={host} onChange={(name) => setQuery({ host: name })} />
+        <HostSelect filter value={host ?? ''} onChange={(name) => setQuery({ host: name })} />
       </PageHeader>
       <section class="scroll" tabIndex={0} aria-label={t('nav.automation')}>
         <div class="page slim" key={host}>
+          {!host && <HostsAway />}
           <Section title={t('auto.title')}>
-            <List items={sessions.filter(({ auto }) => auto)} none={t('auto.none')}>
+            <List items={sessions.filter((session) => session.auto && (!host || session.host === host))} none={t('auto.none')}>
               {({ address, auto }) => (
                 <li key={address}>
                   <div>

@@ -10,7 +10,7 @@ import { useAtom } from '../state/atom.js';
 import { sessionHref } from '../state/routes.js';
 import { grouped, identityOf, matches, nameOf, titleOf } from '../state/world.js';
 import { Icon, IconButton } from '../ui/icon.js';
-import { Empty, Loading, Notice } from '../ui/notices.js';
+import { Empty, HostsAway, Loading, Notice } from '../ui/notices.js';
 import { Age, Folder, HostSelect, PageHeader, SearchBox, State, useQuery } from '../ui/parts.js';
 import { Virtual } from '../ui/virtual.js';
 import { Marks } from './marks.js';
@@ -113,13 +113,7 @@ export function Board() {
             </span>
             <HostSelect filter value={host} onChange={(name) => setQuery({ host: name })} />
           </div>
-          {world?.hosts
-            .filter(({ state }) => state === 'unreachable')
-            .map(({ name, label }) => (
-              <Notice key={name}>
-                <a href="#/hosts">{t('host.missing', { host: label })}</a>
-              </Notice>
-            ))}
+          <HostsAway />
           <Strays />
           {hidden > 0 && shown.length > 0 && (
             <Notice>

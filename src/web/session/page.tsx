@@ -122,12 +122,19 @@ function addressFor(target: () => Target): string | undefined {
 export function SessionPage() {
   const [{ route, connection, target, replace }, { t }] = [useApp(), useWords()];
   const [{ subject, tab }, world, status] = [useAtom(route), useAtom(connection.world), useAtom(connection.status)];
-  const pin = useRef({ subjects: [] as string[], identity: '' });
+  const pin = useRef({ subjects: [] as string[], identity: '', certain: false });
   const address = addressFor(() => target(subject));
-  const pinned = pin.current.subjects.includes(subject);
-  const session = world?.sessions.find((one) => (pinned ? identityOf(one) === pin.current.identity : one.address === address));
-  // What this browser remembers of the world may be out of date, and is not pinned.
-  if (session && status === 'online') pin.current = { subjects: [subject, session.address], identity: identityOf(session) };
+  const { subjects, identity, certain } = pin.current;
+  const pinned = subjects.includes(subject);
+  const same = pinned ? world?.sessions.find((one) => identityOf(one) === identity) : undefined;
+  // A session that this browser only remembered may have gone long ago, and the key may mean its successor.
+  const session = same ?? (pinned && certain ? undefined : world?.sessions.find((one) => one.address === address));
+  if (session)
+    pin.current = {
+      subjects: [subject, session.address],
+      identity: identityOf(session),
+      certain: status === 'online' || (pinned && certain),
+    };
   useEffect(() => {
     if (session && session.address !== subject) replace(sessionHref(session.address, tab));
   }, [session?.address, subject]);

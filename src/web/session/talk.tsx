@@ -74,7 +74,7 @@ export function Talk({ session, keepsConversation }: { session: Session; keepsCo
             <Accepted key={send.receipt.id} {...send} preview={previews.get(send.receipt.id)} edit={edit} />
           ))}
           {own.map(({ letter, receipt }) => !receipt && <Unsent key={letter.id} letter={letter} edit={edit} away={!reachable} />)}
-          {session.nextFiring && reachable && <Schedules host={session.host} session={session} />}
+          {session.nextFiring && reachable && <Schedules session={session} />}
         </div>
       </section>
       <div class="dock">

@@ -10,8 +10,12 @@ const scoped = (name: string) => `signalbox:${baseUrl().pathname}:${name}`;
 export const readSetting = (name: string) => localStorage.getItem(scoped(name)) ?? '';
 
 export function writeSetting(name: string, value: string): void {
-  if (value) localStorage.setItem(scoped(name), value);
-  else localStorage.removeItem(scoped(name));
+  try {
+    if (value) return localStorage.setItem(scoped(name), value);
+  } catch {
+    // Too large to keep, as a draft of megabytes is. It lives on in the page, and an older value must not come back in its place.
+  }
+  localStorage.removeItem(scoped(name));
 }
 
 /** A word that lasts across reloads. It is empty until it is set. */

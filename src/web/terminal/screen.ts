@@ -3,17 +3,17 @@ import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import type { TerminalSize } from '../../client/terminal.js';
 import { MIN_SIZE } from '../../protocol/paint.js';
-import { strictDocument } from './strict.js';
+import { routeStylesThroughObjectModel } from './strict.js';
 
 const FONT_PX = 13;
 /** A monospaced letter's width over its height. */
 const LETTER_WIDTH = 0.61;
 
 export function openScreen(box: HTMLElement) {
-  const strict = strictDocument();
+  const restoreStyling = routeStylesThroughObjectModel();
   const { fontFamily, backgroundColor: background, color: foreground } = getComputedStyle(box);
   const terminal = new Terminal({
-    ...{ fontFamily, theme: { background, foreground }, documentOverride: strict.document },
+    ...{ fontFamily, theme: { background, foreground } },
     ...{ scrollback: 5000, minimumContrastRatio: 4.5, overviewRuler: { width: 4 } },
   });
   const fit = new FitAddon();
@@ -30,7 +30,7 @@ export function openScreen(box: HTMLElement) {
     },
     dispose() {
       terminal.dispose();
-      strict.dispose();
+      restoreStyling();
     },
   };
 }

@@ -1,5 +1,5 @@
 // A session's live terminal, with a bar of keys for phones.
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type LiveTerminal, openTerminal, type TerminalSize } from '../../client/terminal.js';
 import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
 import type { Session } from '../../protocol/types.js';
@@ -15,7 +15,7 @@ const RESIZE_AFTER_MS = 100;
 function useScreen() {
   const box = useRef<HTMLDivElement>(null);
   const [screen, setScreen] = useState<Screen>();
-  useEffect(() => {
+  useLayoutEffect(() => {
     const opened = openScreen(box.current as HTMLElement);
     setScreen(opened);
     if (matchMedia('(pointer: fine)').matches) opened.terminal.focus();

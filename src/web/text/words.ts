@@ -9,6 +9,12 @@ type Fillers<K extends Key> = [Blanks<(typeof en)[K]>] extends [never] ? [] : [R
 
 export const LANGUAGES: Record<string, { name: string; load(): Promise<{ default: Catalogue }> }> = {
   en: { name: 'English', load: async () => ({ default: en }) },
+  es: { name: 'Español', load: () => import('./es.js') },
+  fr: { name: 'Français', load: () => import('./fr.js') },
+  ja: { name: '日本語', load: () => import('./ja.js') },
+  ko: { name: '한국어', load: () => import('./ko.js') },
+  pt: { name: 'Português', load: () => import('./pt.js') },
+  zh: { name: '简体中文', load: () => import('./zh.js') },
 };
 
 export function wordsOf(locale: string, catalogue: Catalogue) {

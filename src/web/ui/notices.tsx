@@ -1,7 +1,7 @@
 // How a screen says that it is empty, is loading or has failed.
 import type { ComponentChildren } from 'preact';
 import type { ErrorData } from '../../protocol/errors.js';
-import { type Loaded, useHostLabel, useWords } from '../state/app.js';
+import { type Loaded, useHostLabel, useWords, useWorld } from '../state/app.js';
 import { Icon, type IconName } from './icon.js';
 
 /** Text of ours or the daemon's, in which backquotes mark a command. */
@@ -79,4 +79,15 @@ export function HostErrors({ errors }: { errors: { host: string; error: ErrorDat
       </p>
     </Notice>
   ));
+}
+
+export function HostsAway() {
+  const { t } = useWords();
+  return useWorld()
+    .hosts.filter(({ state }) => state === 'unreachable')
+    .map(({ name, label }) => (
+      <Notice key={name}>
+        <a href="#/hosts">{t('host.missing', { host: label })}</a>
+      </Notice>
+    ));
 }

@@ -72,20 +72,10 @@ export function useQuery(): [Record<string, string | undefined>, (change: Record
 }
 
 /** Nothing, while there is one host. As a filter it also offers all of them, as the empty name. */
-export function HostSelect({
-  value,
-  onChange,
-  filter,
-  bare,
-}: {
-  value: string;
-  onChange(host: string): void;
-  filter?: boolean;
-  bare?: boolean;
-}) {
+export function HostSelect({ value, onChange, filter }: { value: string; onChange(host: string): void; filter?: boolean }) {
   const [{ t }, label, { hosts }] = [useWords(), useHostLabel(), useWorld()];
   const names = [...new Set([...(filter ? [''] : []), LOCAL_HOST, ...hosts.map(({ name }) => name), value])];
   if (names.length <= (filter ? 2 : 1)) return null;
   const options = names.map((name): [string, string] => [name, name ? label(name) : t('filter.hosts')]);
-  return <Select label={t('field.host')} bare={filter || bare} value={value} onChange={onChange} options={options} />;
+  return <Select label={t('field.host')} bare={filter} value={value} onChange={onChange} options={options} />;
 }
