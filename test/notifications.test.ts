@@ -1,4 +1,4 @@
-import { createDecipheriv, createECDH, createPublicKey, hkdfSync, randomBytes, verify } from 'node:crypto';
+import { createPublicKey, verify } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -6,29 +6,13 @@ import { connect } from '../src/client/node.js';
 import { readText } from '../src/tools/files.js';
 import { openBox, withSession } from './support/box.js';
 import { addHost } from './support/hosts.js';
-import { openReceiver } from './support/receiver.js';
+import { browserAt, openReceiver } from './support/receiver.js';
 
 async function withWebhook(tool, answer?) {
   const { box, session } = await withSession(tool);
   const receiver = await openReceiver(box, answer);
   box.configure(`[notify.hook]\nurl = "${receiver.url}/"`);
   return { box, session, receiver };
-}
-
-/** A browser's side of RFC 8291, written apart from the library that encrypts. */
-function browserAt(endpoint) {
-  const [own, auth] = [createECDH('prime256v1'), randomBytes(16)];
-  const keys = { p256dh: own.generateKeys('base64url'), auth: auth.toString('base64url') };
-  function decrypt({ body }) {
-    const [salt, theirs, sealed] = [body.subarray(0, 16), body.subarray(21, 86), body.subarray(86)];
-    const info = Buffer.concat([Buffer.from('WebPush: info\0'), own.getPublicKey(), theirs]);
-    const secret = hkdfSync('sha256', own.computeSecret(theirs), auth, info, 32);
-    const derive = (name, length) => Buffer.from(hkdfSync('sha256', secret, salt, `Content-Encoding: ${name}\0`, length));
-    const cipher = createDecipheriv('aes-128-gcm', derive('aes128gcm', 16), derive('nonce', 12)).setAuthTag(sealed.subarray(-16));
-    const padded = Buffer.concat([cipher.update(sealed.subarray(0, -16)), cipher.final()]);
-    return JSON.parse(padded.subarray(0, padded.lastIndexOf(2)));
-  }
-  return { subscription: { endpoint, keys, expirationTime: null }, decrypt };
 }
 
 test('a real tool that waits, finishes and dies is told once each, across restarts of the daemon', async () => {

@@ -1,24 +1,10 @@
-// Hosts of other versions, and the managed install.
-
-import { spawnSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../src/protocol/version.js';
 import { openBox } from '../support/box.js';
+import { startOlder } from '../support/older.js';
 import { store } from '../support/stored.js';
-
-/** A real daemon of this build, with a lower version and without `history.delete`. */
-function startOlder(box, folder) {
-  cpSync('dist', join(folder, 'dist'), { recursive: true });
-  cpSync('package.json', join(folder, 'package.json'));
-  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
-  for (const file of box.find(join(folder, 'dist'), '.js')) {
-    const older = readFileSync(file, 'utf8').replace('"history.delete": method(', '"history.other": method(');
-    writeFileSync(file, older.replace(`version: "${VERSION}"`, 'version: "0.0.1"'));
-  }
-  expect(spawnSync(process.execPath, [join(folder, 'dist/signalbox.js'), 'daemon', 'start'], { env: box.env }).status).toBe(0);
-}
 
 const enter = (box, path = box.env.PATH) => `env -i HOME=${box.home} PATH=${path}`;
 
