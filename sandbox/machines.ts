@@ -3,7 +3,7 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Sandbox } from '../src/daemon/sandbox.js';
@@ -12,6 +12,7 @@ import { shellWord } from '../src/protocol/text.js';
 import type { LinkKind } from '../src/protocol/types.js';
 import { readText } from '../src/tools/files.js';
 import { systemProgram } from './system.js';
+import { openWire } from './wire.js';
 
 export const LINKS: LinkKind[] = ['paired', 'ssh', 'exec', 'nats'];
 
@@ -79,28 +80,11 @@ export async function joinMachines(home: Sandbox, { tapped = true } = {}) {
   });
   execFileSync('nsenter', [...inHome, join(home.bin, 'signalbox'), 'daemon', 'start'], { env: home.env });
 
-  /** A relay that stands for the wire. Untapped, the link goes straight to the port. */
-  async function wire(target: number): Promise<Omit<Link, 'args'> & { port: number }> {
-    const [sockets, seen] = [new Set<Socket>(), [] as Buffer[]];
-    let frozen = false;
-    const server = createServer({ noDelay: true }, (near) => {
-      const far = connect({ port: target, host: address, noDelay: true });
-      for (const [from, to] of [
-        [near, far],
-        [far, near],
-      ] as const) {
-        sockets.add(from.on('error', () => undefined).on('close', () => sockets.delete(from) && (frozen || to.end())));
-        from.on('data', (bytes) => frozen || (seen.push(bytes) && to.write(bytes)));
-      }
-    });
-    const cut = () => sockets.forEach((socket) => void socket.destroy());
-    const freeze = (value: boolean) => {
-      if (!value) cut();
-      frozen = value;
-    };
-    await once(server.listen(0, address), 'listening');
-    cleanups.push(() => server.close() && cut());
-    return { port: tapped ? (server.address() as AddressInfo).port : target, cut, freeze, seen };
+  /** Untapped, the link goes straight to the port. */
+  async function wire(target: number) {
+    const { close, port, ...controls } = await openWire(address, target);
+    cleanups.push(close);
+    return { ...controls, port: tapped ? port : target };
   }
 
   const configure = (sandbox: Sandbox, toml: string, first = false) => {

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 
-/** A command that has loopback and no other network, where the system allows that; else the command as it is. */
+/** A command that has loopback and no other network, and mounts of its own, where the system allows that; else the command as it is. */
 export function offline(command: string[]): [string, string[]] {
-  const flags = process.getuid?.() === 0 ? ['--net'] : ['--net', '--map-root-user'];
+  const flags = ['--net', '--mount', ...(process.getuid?.() === 0 ? [] : ['--map-root-user'])];
   const prefix = [...flags, 'sh', '-c', 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', 'sh'];
   if (spawnSync('unshare', [...prefix, 'true']).status === 0) return ['unshare', [...prefix, ...command]];
   return [command[0] ?? '', command.slice(1)];
