@@ -64,17 +64,22 @@ test('a rule takes a dialog that is open already, and ends by its stop pattern, 
   expect(await log(box, 'b')).toHaveLength(4);
 });
 
-test('an edit is judged by where its path really leads', async () => {
+test('an edit or a read is judged by where its path really leads', async () => {
   const { box } = await withSession();
   mkdirSync(join(box.project, 'src'));
   symlinkSync(box.home, join(box.project, 'src/out'));
   symlinkSync(join(box.home, 'absent'), join(box.project, 'src/dangling'));
-  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:src/*');
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:src/*', `read:${box.root}/open/*`, '--deny', 'tool:Web*');
   await box.ok('send', 'a', `WRITE ${box.project}/src/new/a.ts`, '--wait');
   expect(existsSync(join(box.project, 'src/new/a.ts'))).toBe(true);
   for (const path of ['src/out/a', 'src/.env', 'README']) await leftToPerson(box, `WRITE ${box.project}/${path}`);
   await box.json('send', 'a', `WRITE ${box.project}/src/dangling`, '--wait');
-  expect((await log(box)).filter(([by]) => by === 'rule')).toHaveLength(1);
+  await box.ok('interrupt', 'a');
+  const read = (name) => `CALL Read ${JSON.stringify({ file_path: box.write(join(box.root, name, 'file'), 'its text') })}`;
+  await box.ok('send', 'a', read('open'), '--wait');
+  await leftToPerson(box, read('closed'));
+  await box.ok('send', 'a', `CALL WebFetch ${JSON.stringify({ url: box.url, prompt: 'x' })}`, '--wait');
+  expect((await log(box)).flatMap(([by, answer]) => (by === 'rule' ? answer : []))).toEqual(['allow', 'allow', 'deny']);
 });
 
 test('no rule answers a trust dialog, and the log has the answers of --trust, of an agent and of the pane', async () => {

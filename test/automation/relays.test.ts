@@ -80,7 +80,10 @@ test('the hop limit stops an agent that answers each reply with another relay, a
     'delivered 0',
   ]);
   expect(await relayed(box)).toHaveLength(3);
-  expect((await box.ok('send', 'sh', 'true', '--reply-to', 'a')).relay.hopsLeft).toBe(7);
+  expect((await box.ok('send', 'sh', 'true', '--reply-to', 'a', '--wait')).relay).toMatchObject({
+    state: 'delivered',
+    hopsLeft: 7,
+  });
 });
 
 test('a relay crosses hosts in both directions, once, while either daemon is away', async () => {
@@ -105,7 +108,16 @@ test('a relay crosses hosts in both directions, once, while either daemon is awa
   expect(await relayed(far)).toEqual([`[Signalbox relay] Reply from agent:main:sh@${hostname()} (send out):\n\nthrough`]);
 
   // The count of hops goes with a plain send to another host, too.
-  await box.ok('send', 'sh', `signalbox send sh@far 'signalbox send c x --reply-to c'`, '--reply-to', 'a', '--max-hops', '1');
+  await box.ok(
+    'send',
+    'sh',
+    `signalbox send sh@far 'signalbox send c x --reply-to c'`,
+    '--reply-to',
+    'a',
+    '--max-hops',
+    '1',
+    '--wait',
+  );
   await box.shows('sh@far', 'hop-limit');
   const onward = box.client().call('relays.create', { host: 'far', from: 'sh', to: 'a@third', text: 'x' });
   await expect(onward).rejects.toMatchObject({ code: 'forbidden' });

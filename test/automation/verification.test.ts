@@ -82,3 +82,13 @@ test('a command is bounded in time and output, and ends with all its processes',
   await expect.poll(runs).toMatchObject([{ exitCode: null, output: expect.stringContaining('does not exist') }]);
   box.write(file(box, 'back'), '');
 });
+
+test('a notification waits for the verdict, and gives it', async () => {
+  const box = await openBox();
+  const path = box.write(join(box.home, 'told'), '');
+  box.configure(`[notify.file]\ncommand = ["sh", "-c", 'echo "$1" >> told', "sh", "{title}"]`);
+  await box.exits(8, 'run', '--key', 'a', 'one', '--verify', 'false', '--retries', '1');
+  await box.ok('run', '--key', 'a', 'two', '--verify', 'true');
+  await box.exits(5, 'run', '--key', 'a', 'ASK');
+  await expect.poll(() => readFileSync(path, 'utf8')).toBe('a failed its verification\na finished\na needs you\n');
+});
