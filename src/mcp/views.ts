@@ -1,4 +1,5 @@
 // What a model is shown. All of it costs the model context, so results are lean and texts are bounded. Pure.
+import { isOver, lastReply } from '../protocol/receipts.js';
 import type { Diff, Message, Receipt, Session } from '../protocol/types.js';
 
 /** About 15,000 tokens, which is under what the tools take from one call. */
@@ -36,15 +37,17 @@ export function sessionView(session: Session, ownId: string | undefined) {
   };
 }
 
-function nextStep({ id, state, turn, dialog }: Receipt): string | null {
+function nextStep(receipt: Receipt): string | null {
+  const { id, state, dialog } = receipt;
   if (state === 'not-sent') return 'Nothing was submitted.';
   if (state === 'indeterminate') return 'It may have arrived. Do not send it again before you have read the session.';
-  if (turn && turn.state !== 'running') return null;
+  if (isOver(receipt)) return null;
   return dialog ? AT_A_DIALOG : `It goes on. Do not send it again: call wait with sendId ${JSON.stringify(id)}.`;
 }
 
 export function receiptView(receipt: Receipt) {
-  const { id, address, state, reason, detail, turn, reply, dialog, notice } = receipt;
+  const { id, address, state, reason, detail, turn, dialog, notice, verification } = receipt;
+  const reply = lastReply(receipt);
   return {
     id,
     address,
@@ -52,6 +55,7 @@ export function receiptView(receipt: Receipt) {
     reason,
     detail,
     turn,
+    verification: verification?.state,
     reply: reply && fitted([reply])[0],
     dialog,
     notice,

@@ -1,6 +1,7 @@
 // The words of a notice.
 import { randomUUID } from 'node:crypto';
 import type { Notice } from '../../protocol/methods/push.js';
+import { lastReply } from '../../protocol/receipts.js';
 import type { Receipt, Session } from '../../protocol/types.js';
 
 /** About what a lock screen shows. At four bytes each, they also fit the 4 kB of a push message. */
@@ -22,7 +23,10 @@ export function noticeOf(kind: Notice['kind'], session: Session, receipt: Receip
   const name = plain((label ?? address.replace(/^agent:main:|@local$/g, '')).replace(/\s+/g, ' '), MAX_CHARACTERS.name);
   const [what, text] = {
     waiting: ['needs you', dialog?.text],
-    finished: [turn === 'failed' || turn === 'lost' ? 'failed' : 'finished', receipt?.turn?.error ?? receipt?.reply],
+    finished:
+      receipt?.verification?.state === 'failed'
+        ? ['failed its verification', receipt.verification.command]
+        : [turn === 'failed' || turn === 'lost' ? 'failed' : 'finished', receipt && (receipt.turn?.error ?? lastReply(receipt))],
     died: [`exited${exitCode === null ? '' : ` with code ${exitCode}`}`, lastLines?.at(-1)],
   }[kind];
   return {

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { asSignalboxError } from '../../protocol/errors.js';
 import type { Ask } from '../../protocol/methods.js';
+import { isVerifying } from '../../protocol/receipts.js';
 import type { Change, Receipt, Session } from '../../protocol/types.js';
 import type { Store } from '../../store/store.js';
 import { judge, type Mark, sendInQuestion } from './judge.js';
@@ -72,7 +73,10 @@ export class Notifier {
   private conclude(receipt: Receipt): void {
     const key = `${hostOf(receipt.address)} ${receipt.sessionId}`;
     const session = this.undecided.get(key);
-    if (session?.lastSend?.id !== receipt.id) return;
+    if (!session || (session.lastSend?.id !== receipt.id && session.lastSend?.id !== receipt.verification?.fixId)) return;
+    // The verdict is the end of the work, and comes on the receipt that asked for it.
+    if (receipt.turn?.state === 'completed' && (receipt.verification ? isVerifying(receipt.verification) : session.verifying))
+      return;
     if (receipt.turn?.state !== 'running') this.undecided.delete(key);
     this.decide(session, receipt);
   }
