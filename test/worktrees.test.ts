@@ -142,7 +142,7 @@ test('Claude Code keeps its conversation through a move and a rename, and forks 
 });
 
 test('a tool that cannot resume in another folder says so, and loses nothing', async () => {
-  const { box, git } = await withRepository(['opencode']);
+  const { box, git } = await withRepository(['copilot']);
   await box.ok('run', '--key', 'a', '--worktree', 'fix', '--trust', 'one');
   await box.fails('launch-mismatch', 'fork', 'a', '--worktree', 'second');
   const { cwd, conversationId } = await box.ok('stop', 'a');

@@ -8,6 +8,7 @@ import { realFolder, toolNamed } from '../tools/index.js';
 import { missingError } from '../worktrees/removal.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import type { Blueprint } from './blueprint.js';
+import { tailOf } from './lineage.js';
 import type { Session } from './session.js';
 import { configDirOf, mismatch, requireFolder } from './settings.js';
 
@@ -40,9 +41,9 @@ export function moveNotice(session: Session): string | undefined {
   const { record, worktree, address } = session;
   if (worktree?.state === 'missing') return missingError(worktree).message;
   const to = movedTo(session);
-  const error = to && session.conversationId && stranded(session, to);
+  const error = to && tailOf(record.lineage)?.backed && stranded(session, to);
   if (error) return `${error.message} ${error.hint}`;
-  if (!session.isLive() || (record.launch?.cwd ?? record.cwd) === record.cwd) return undefined;
+  if (!session.isLive() || (record.launch?.cwd ?? record.cwd) === (to ?? record.cwd)) return undefined;
   return `Its folder has moved while it ran. \`signalbox restart ${shellWord(address)}\` resumes it in the new one.`;
 }
 
