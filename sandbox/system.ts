@@ -9,6 +9,7 @@ export const SYSTEM_PROGRAMS = {
   'nats-server': 'nats-server',
   ip: 'iproute2',
   git: 'git',
+  'systemd-analyze': 'systemd',
   nginx: 'nginx-light',
   chromium: 'chromium',
 };
