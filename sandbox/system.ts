@@ -10,6 +10,7 @@ export const SYSTEM_PROGRAMS = {
   ip: 'iproute2',
   git: 'git',
   'systemd-analyze': 'systemd',
+  rg: 'ripgrep',
   nginx: 'nginx-light',
   chromium: 'chromium',
 };
