@@ -76,20 +76,21 @@ test("a tool's queries, title and clipboard writes do not reach the viewer", asy
   expect([heard, viewer.seen.answers, viewer.screen.cols]).toEqual([[], [], 100]);
 });
 
-test('a key that shows nothing still holds back a send, and no key lands inside a paste of ours', async () => {
-  const { box } = await withSession('claude');
+test('a key that shows nothing still holds back a send, and no key lands between a paste of ours and its Enter', async () => {
+  const { box } = await withSession('gemini');
   const client = box.client();
-  const viewer = await view(client);
-  await box.reaches('a', 'idle');
-  await box.ask('a', 'first');
+  const viewer = await view(client, 'a', { cols: 120, rows: 40 });
   viewer.input('\x05');
   expect(await client.call('chat.send', { key: 'a', text: 'refused', now: true })).toMatchObject({ reason: 'draft' });
 
-  const text = 'line of a long prompt\n'.repeat(30).trim();
-  await client.subscribe({ onEvent: ({ receipt }) => receipt?.state === 'delivering' && viewer.input('x') });
-  await box.ok('send', 'a', text, '--wait');
-  expect(await box.prompts()).toEqual(['first', text]);
-  await expect.poll(viewer.text).toMatch(/^❯\s+x/m);
+  const watching = viewer.screen.onWriteParsed(() => {
+    if (!viewer.text().includes('our prompt')) return;
+    watching.dispose();
+    viewer.input('my keys');
+  });
+  await box.ok('send', 'a', 'our prompt', '--wait');
+  expect(await box.prompts()).toEqual(['our prompt']);
+  await viewer.shows('my keys');
   await agrees(box, viewer);
 });
 

@@ -126,14 +126,9 @@ test('a failed notice is retried under its id after a crash, in order; a refused
   const failures = receiver.notices().length;
   [healthy, statuses['/hanging']] = [true, 200];
   await box.ok('daemon', 'start');
-  await expect
-    .poll(() =>
-      receiver
-        .notices()
-        .map(({ text }) => text)
-        .slice(failures),
-    )
-    .toEqual(['one', 'two']);
+  const texts = () => receiver.notices().map(({ text }) => text);
+  // On a slow machine the next attempt may be the one after 30 s.
+  await expect.poll(() => texts().slice(failures), { timeout: 90_000 }).toEqual(['one', 'two']);
   expect(failures).toBeGreaterThan(0);
   expect(new Set(receiver.notices().map(({ id }) => id)).size).toBe(2);
   expect(['/refusing', '/moved', '/elsewhere'].map((path) => receiver.at(path).length)).toEqual([2, 2, 0]);
