@@ -6,6 +6,9 @@ const INTERVAL_MS = 50;
 /** More in one interval is a flood, which nobody can read and which would delay every other pane: viewers get repaints. */
 const FLOOD_BYTES = 128 * 1024;
 
+/** A report makes the session read the whole screen. An echo on its way to a viewer gets the processor before that. */
+const VIEWER_FIRST_MS = 10;
+
 /** One viewer's ear on a pane. */
 export interface Tap {
   readonly paneId: string | undefined;
@@ -43,7 +46,8 @@ export class Output {
   private begin(paneId: string) {
     const interval = { bytes: 0, paused: false };
     this.intervals.set(paneId, interval);
-    this.changed(paneId);
+    if (this.tapsOn(paneId).length) setTimeout(() => this.changed(paneId), VIEWER_FIRST_MS).unref();
+    else this.changed(paneId);
     setTimeout(async () => {
       this.intervals.delete(paneId);
       const flowing = interval.paused && this.setFlow(paneId, 'continue');
