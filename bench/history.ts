@@ -54,9 +54,15 @@ export async function benchHistory(conversations: number): Promise<void> {
     console.log(`History: ${conversations} conversations, ${(bytes / 1e9).toFixed(2)} GB; medians\n`);
     console.log('| Figure | Signalbox | Beside | Faster by |\n| --- | --- | --- | --- |');
 
-    const parse = await median(runs, () => run('node', '-e', PARSE_EVERY_LINE));
-    const afresh = () => restart().then(() => run('rm', '-f', index));
-    row('Cold index', await median(runs, () => client.call('history.index'), afresh), '`JSON.parse` of every line', parse);
+    // In turns, so that a change in the machine's speed meets both.
+    const parses: number[] = [];
+    const afresh = async () => {
+      await restart();
+      run('rm', '-f', index);
+      parses.push(await median(1, () => run('node', '-e', PARSE_EVERY_LINE)));
+    };
+    const cold = await median(runs, () => client.call('history.index'), afresh);
+    row('Cold index', cold, '`JSON.parse` of every line', quantile(parses, 0.5));
     const { pid } = await client.call('daemon.status');
     const worker = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim();
     const peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${worker}/status`, 'utf8'))?.[1]) / 1024;
