@@ -43,7 +43,8 @@ function keyOf(text: string, seed = 0x811c9dc5): number {
 }
 
 const highest = (a: number[], b: number[] | undefined) => (b ? a.map((count, n) => Math.max(count, b[n] ?? 0)) : a);
-const numbersOf = ({ calls }: Bundle) => new Float64Array(calls.slice().buffer);
+const numbersOf = ({ calls }: Bundle) =>
+  new Float64Array(calls.buffer, calls.byteOffset, calls.length / Float64Array.BYTES_PER_ELEMENT);
 
 function callsIn(facts: Fact[], tool: string, undatedAt: number): Map<number, Call> {
   const calls = new Map<number, Call>();

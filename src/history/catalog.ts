@@ -21,7 +21,7 @@ const SCHEMA = `
   CREATE INDEX sources_by_parent ON sources (forkOf) WHERE forkOf IS NOT NULL;
   CREATE TABLE passages (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
   CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'ascii');
-  INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000), ('automerge', 16), ('crisismerge', 32);
+  INSERT INTO words (words, rank) VALUES ('secure-delete', 1), ('hashsize', 16000000), ('automerge', 32), ('crisismerge', 64);
   -- Each call belongs to the first source in which it was seen. The others that hold it are its borrowers.
   CREATE TABLE bundles (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, calls BLOB NOT NULL);
   CREATE INDEX bundles_by_source ON bundles (source);
@@ -72,6 +72,12 @@ export const refOf = (tool: string, { conversationId, path }: Source) =>
 
 export const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
 
+/** Not the clock's time: a busy machine would then get more batches, and more work. */
+function workedMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 function passagesOf(facts: Fact[]): string[] {
   const passages: string[] = [];
   for (const fact of facts) {
@@ -114,11 +120,11 @@ export class Catalog {
     this.calls = new Calls(this.store);
   }
 
-  /** Begins a batch of changes, unless one is open. It may stay open between steps. Returns its age in milliseconds. */
+  /** Begins a batch of changes, unless one is open. It may stay open between steps. Returns the work done in it, in milliseconds. */
   begin(): number {
     if (this.beganAt === undefined) this.store.run('BEGIN IMMEDIATE');
-    this.beganAt ??= Date.now();
-    return Date.now() - this.beganAt;
+    this.beganAt ??= workedMs();
+    return workedMs() - this.beganAt;
   }
 
   private addWords(): void {

@@ -1,6 +1,7 @@
 // Every stored conversation of every tool on this host: found, read, counted and deleted.
 // The reading happens in a process of its own, so it never delays a send.
 import { existsSync, realpathSync } from 'node:fs';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { SignalboxError } from '../protocol/errors.js';
 import { LOCAL_HOST } from '../protocol/keys.js';
 import { PAGE_ROWS } from '../protocol/methods/history.js';
@@ -35,6 +36,8 @@ export interface HistoryContext {
 type Query<M extends 'history.list' | 'history.search' | 'history.usage'> = Omit<Params<M>, 'host' | 'caller'>;
 
 const TITLE_CHARACTERS = 80;
+/** Each row looks at a few files. A long page pauses this often, so that it delays no send. */
+const ROWS_AT_ONCE = 50;
 const WHOLE_INDEX_MS = 2 ** 31 - 1;
 
 function filterOf({ tool, cwd, since, until }: Query<'history.list'>): Filter {
@@ -130,8 +133,12 @@ export class History {
       running ??= runningNow();
       return running;
     };
+    const rows: HistoryRow[] = [];
+    for (const found of result.slice(0, limit)) {
+      if (rows.push(this.rowOf(found, runningOnce)) % ROWS_AT_ONCE === 0) await yieldTurn();
+    }
     return {
-      rows: result.slice(0, limit).map((found) => this.rowOf(found, runningOnce)),
+      rows,
       next: result.length > limit ? offset + limit : null,
       index,
       hostErrors: [],
