@@ -2,6 +2,7 @@
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import { LOCAL_HOST, resolveTarget } from '../protocol/keys.js';
 import type { Params } from '../protocol/methods.js';
+import { isOver } from '../protocol/receipts.js';
 import { shellWord } from '../protocol/text.js';
 import type { Receipt, Session } from '../protocol/types.js';
 import { askPerson } from './answering.js';
@@ -77,10 +78,12 @@ async function followTurn(context: Context, first: Receipt, left: () => number |
   let receipt = first;
   terminal.onInterrupt = `It goes on. Wait again with \`signalbox wait ${shellWord(first.address)} --send ${shellWord(first.id)}\`.`;
   for (;;) {
-    const { id, address, sessionId, state, turn } = receipt;
-    if (state === 'not-sent' || state === 'indeterminate' || (turn && turn.state !== 'running')) return receipt;
+    const { id, address, sessionId } = receipt;
+    if (isOver(receipt)) return receipt;
     const show = (session: Session) =>
-      terminal.progress(`${session.address} is ${session.state}${session.queued ? `, ${session.queued} queued` : ''}…`);
+      terminal.progress(
+        `${session.address} is ${session.state === 'idle' && session.verifying ? 'being verified' : session.state}${session.queued ? `, ${session.queued} queued` : ''}…`,
+      );
     const stop = terminal.showsProgress ? await watch(context, sessionId, show) : undefined;
     receipt = await client
       .call('chat.wait', { key: address, sendId: id, timeoutMs: left() })

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
+import { notifySchema } from '../automation/notifications/configured.js';
 import type { Bus } from '../links/nats.js';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
@@ -68,6 +69,7 @@ const configSchema = z.strictObject({
     .superRefine((folders, context) => {
       for (const tool of Object.keys(folders)) acceptedBy(archiveOf, [tool])(tool, context);
     }),
+  notify: z.record(z.string(), notifySchema).default({}),
   prices: z
     .record(
       z.string(),

@@ -16,7 +16,7 @@ import { HOSTS_SCHEMA } from '../hosts/pairings.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { Ask } from '../protocol/methods.js';
-import type { DaemonStatus } from '../protocol/types.js';
+import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
 import { VERSION } from '../protocol/version.js';
 import { describeSession } from '../sessions/describe.js';
 import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
@@ -28,16 +28,25 @@ import { openStore, type Store, tryLock } from '../store/store.js';
 import { Tmux } from '../terminal/tmux.js';
 import { storesOf } from '../tools/index.js';
 import type { Env } from '../tools/tool.js';
+import { WORKTREES_SCHEMA } from '../worktrees/records.js';
+import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
 import { createNetwork } from './network.js';
+import { NOTIFICATIONS_SCHEMA, startNotifications } from './notifications.js';
 import { permitter } from './permissions.js';
 import { remembered } from './secrets.js';
 import { terminalHandlers } from './terminal.js';
 
 /** The format of state.db is the length of this list. A released entry never changes: add one. */
-export const MIGRATIONS = [SESSIONS_SCHEMA + SENDS_SCHEMA, DEVICES_SCHEMA + HOSTS_SCHEMA];
+export const MIGRATIONS = [
+  SESSIONS_SCHEMA + SENDS_SCHEMA,
+  DEVICES_SCHEMA + HOSTS_SCHEMA,
+  NOTIFICATIONS_SCHEMA,
+  AUTOMATION_SCHEMA,
+  WORKTREES_SCHEMA,
+];
 
 export interface Daemon {
   status: DaemonStatus;
@@ -46,7 +55,7 @@ export interface Daemon {
   stopped: Promise<void>;
 }
 
-function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void) {
+function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void, ask: Ask) {
   const events = new Events();
   const tmux = new Tmux(home.tmuxSocket, {
     configFile: join(home.dir, 'tmux.conf'),
@@ -54,7 +63,11 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     path: env.PATH,
     onError,
   });
-  const describe = (session: Session) => ({ ...describeSession(session, home.tmuxSocket), ...delivery.summary(session) });
+  const describe = (session: Session): SessionData => ({
+    ...describeSession(session, home.tmuxSocket),
+    ...delivery.summary(session),
+    ...automation.summary(session),
+  });
 
   const published = new WeakMap<Session, string>();
   function publish(session: Session): void {
@@ -67,16 +80,19 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
 
   const sessions: Sessions = new Sessions({
     ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
+    worktrees: { dir: join(home.dir, 'worktrees'), store },
     agent: (id) => config.agent(id),
     onSignal(session) {
       publish(session);
       delivery.onSignal(session);
     },
+    onDialog: (session, dialog): boolean => automation.onDialog(session, dialog),
     onWithdraw: (session, why) => delivery.withdraw(session, why),
     onErased: (conversationId) => history.forget(conversationId),
     forksOf: (conversationId) => history.forksOf(conversationId),
     onDelete(session) {
       delivery.onDelete(session);
+      automation.onDelete(session);
       events.publish({ type: 'session-deleted', id: session.id, address: session.address });
       log('deleted', { address: session.address });
     },
@@ -89,8 +105,10 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
         log('send', { id: send.id, address: session.address, state: send.state, reason: send.reason, turn: send.turn?.state });
       }
       publish(session);
+      automation.onReceipts(session);
     },
   });
+  const automation = createAutomation({ store, sessions, delivery, events, ask, describe, onError });
   const history: History = new History({
     ...{ path: join(home.dir, 'history.db'), hostEnv: env },
     places() {
@@ -113,11 +131,12 @@ function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: L
     prices: () => config.current.config.prices,
     useOf: (conversation) => useOf(sessions.all(), conversation),
     async onErased(conversationId) {
+      automation.onErased(conversationId);
       delivery.onErased(conversationId, await forgetScreens(sessions.all(), conversationId));
       log('erased', { conversationId });
     },
   });
-  return { events, tmux, sessions, delivery, history, describe };
+  return { events, tmux, sessions, delivery, automation, history, describe };
 }
 
 /** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
@@ -131,7 +150,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   const onError = (error: unknown) => log('error', { code: asSignalboxError(error).code, stack: (error as Error).stack });
   const config = new LiveConfig(home.config, onError);
   const store = openStore(join(home.dir, 'state.db'), MIGRATIONS, existsSync(join(home.dir, 'host-id')));
-  const parts = assemble(home, env, config, store, log, onError);
+  const parts = assemble(home, env, config, store, log, onError, (...request) => ask(...request));
 
   const [stopping, opened] = [new AbortController(), new AbortController()];
   const stop = () => stopping.abort();
@@ -146,12 +165,15 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
     installedIn,
   });
   const whenOpen = new Promise((resolve) => opened.signal.addEventListener('abort', resolve));
-  const dispatch = createDispatch((...request) => whenOpen.then(() => call(...request)), onError);
+  const dispatch = createDispatch((...request) => whenOpen.then(() => parts.automation.countingHops(call)(...request)), onError);
   const ask: Ask = (method, params, signal = stopping.signal) => call(method, params, { via: 'port', signal }) as never;
   const network = createNetwork({ home, env, config, store, events: parts.events, hostId, installedIn, dispatch, log, onError });
+  const notifications = startNotifications({ ...parts, store, config, env, ask, log, onError });
   const handlers: Handlers = {
+    ...notifications.handlers,
     ...createHandlers({ ...parts, hostId, env, config, hosts: network.hosts, ask, stop, status }),
     ...network.handlers,
+    ...parts.automation.handlers,
     ...terminalHandlers({ ...parts, onError }),
   };
   const call: Call = createCall(handlers, permitter(parts.sessions, config), (request) => network.router.route(request));
@@ -161,6 +183,7 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
   await parts.sessions.open();
   await parts.delivery.open();
   network.hosts.open();
+  parts.automation.open();
   opened.abort();
   const closeSockets = [
     await listenUnix(home.linkSocket, (socket) => network.peers.accept(socket)),
@@ -170,7 +193,9 @@ export async function startDaemon(home: Home, env: Env): Promise<Daemon> {
 
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve)).then(async () => {
     for (const close of closeSockets) close();
+    parts.automation.close();
     network.close();
+    await notifications.close();
     parts.history.close();
     parts.delivery.close();
     parts.sessions.close();

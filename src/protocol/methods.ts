@@ -1,12 +1,15 @@
 // The method table. It gives the daemon its validation, the client its types, and the docs their reference.
 import type * as z from 'zod';
+import { automationMethods } from './methods/automation.js';
 import { chatMethods } from './methods/chat.js';
 import { daemonMethods } from './methods/daemon.js';
 import { eventMethods } from './methods/events.js';
 import { historyMethods } from './methods/history.js';
 import { hostMethods } from './methods/hosts.js';
+import { pushMethods } from './methods/push.js';
 import { sessionMethods } from './methods/sessions.js';
 import { terminalMethods } from './methods/terminal.js';
+import { worktreeMethods } from './methods/worktrees.js';
 
 export { type LaunchFlags, launchFlags } from './methods/sessions.js';
 export type { Caller } from './schema.js';
@@ -14,11 +17,14 @@ export type { Caller } from './schema.js';
 export const methods = {
   ...daemonMethods,
   ...sessionMethods,
+  ...worktreeMethods,
   ...chatMethods,
+  ...automationMethods,
   ...terminalMethods,
   ...historyMethods,
   ...hostMethods,
   ...eventMethods,
+  ...pushMethods,
 };
 
 export type Method = keyof typeof methods;

@@ -8,6 +8,8 @@ import { lastLines, type Screen } from '../terminal/screen.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { toolNamed } from '../tools/index.js';
 import type { Driver, Env, Launch, Observation, Place, Tool, Transcript } from '../tools/tool.js';
+import type { WorktreeRecord } from '../worktrees/records.js';
+import type { Worktrees } from '../worktrees/worktrees.js';
 import { composeEnvironment, loadEnvironment } from './environment.js';
 import { tailOf, withBackedTail, withOpened } from './lineage.js';
 import { InputLock } from './lock.js';
@@ -30,9 +32,12 @@ export interface SessionContext {
   dir: string;
   tmux: Tmux;
   records: Records;
+  worktrees: Worktrees;
   daemonEnv: Env;
   /** Something about the session may have changed. */
   onSignal(session: Session): void;
+  /** Told the dialog that each look finds. Returns whether it is answered without a person. */
+  onDialog(session: Session, dialog: Dialog | null): boolean;
   onError(error: unknown): void;
 }
 
@@ -82,6 +87,10 @@ export class Session {
 
   get conversationId(): string | undefined {
     return tailOf(this.record.lineage)?.id;
+  }
+
+  get worktree(): WorktreeRecord | undefined {
+    return this.context.worktrees.withId(this.record.worktree?.id);
   }
 
   get ready(): boolean {
@@ -202,7 +211,9 @@ export class Session {
       const { identity, ...parts } = seen;
       dialog = { id: createHash('sha256').update(`${this.record.launch?.id} ${identity}`).digest('hex').slice(0, 8), ...parts };
     }
+    const taken = this.context.onDialog(this, dialog);
     if (this.intent === 'relaunch') this.show({ state: 'starting', dialog: null, typing: false, evidence });
+    else if (taken) this.show({ state: 'working', dialog, typing: false, evidence });
     else if (dialog?.kind === 'trust' && this.record.trust) this.show({ state: 'starting', dialog, typing: false, evidence });
     else
       this.show({ state: deadlineIn <= 0 ? 'unknown' : state, dialog, composer, typing: quietIn > 0, evidence, interruptible });
