@@ -21,12 +21,12 @@ export function followKeys({ modal }: App, signal: AbortSignal): void {
     ['b', () => location.assign('#/')],
   ]);
   const onKey = (event: KeyboardEvent) => {
-    const { key, ctrlKey, metaKey, altKey } = event;
+    const { key = '', ctrlKey, metaKey, altKey, shiftKey } = event;
     const target = event.target as HTMLElement;
-    // In a terminal Ctrl-K is the program's.
-    const palette = key === 'k' && (metaKey || (ctrlKey && !target.closest('.xterm')));
+    // In a terminal Ctrl-K is the program's, and Ctrl-Shift-K is the way out.
+    const palette = key.toLowerCase() === 'k' && (metaKey || (ctrlKey && (shiftKey || !target.closest('.xterm'))));
     const free = !(ctrlKey || metaKey || altKey || modal.value || target.closest('input, textarea, select'));
-    const act = palette ? () => modal.set(modal.value ? null : <Palette />) : free && plain.get(key);
+    const act = palette ? () => modal.set(modal.value ?? <Palette />) : free && plain.get(key);
     if (!act) return;
     event.preventDefault();
     act();

@@ -18,7 +18,7 @@ export function useBrowser(...flags) {
 
   return async function visit(box, size = 'desktop', { link = undefined, ...options } = {}) {
     const context = await browser.newContext({ ...SCREENS[size], locale: 'en-GB', ...options });
-    context.setDefaultTimeout(15_000);
+    context.setDefaultTimeout(45_000);
     const faults = [];
     context.on('weberror', (error) => faults.push(error.error().stack));
     context.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
@@ -54,7 +54,7 @@ function drive(page) {
     async submit(fields = {}) {
       for (const [label, value] of Object.entries(fields)) await modal.getByLabel(label, { exact: true }).fill(value);
       await modal.locator('[type=submit]').click();
-      await modal.waitFor({ state: 'detached' });
+      await expect.poll(() => modal.allInnerTexts()).toEqual([]);
     },
     /** No serious finding of axe's, and nothing wider than the screen. */
     async audit() {

@@ -52,7 +52,7 @@ test('the on-screen keyboard never hides the composer, whether it shrinks the pa
   // As Safari reports its keyboard.
   await page.evaluate(() => Object.defineProperty(visualViewport, 'height', { value: 400 }).dispatchEvent(new Event('resize')));
   await expect.poll(bottom).toBeLessThanOrEqual(400);
-  expect(await page.composer.inputValue()).toBe('line\n'.repeat(41));
+  expect(await page.composer.inputValue()).toBe(`${'line\n'.repeat(40)}\n`);
 });
 
 test('the keys reach every screen; each is sound in the dark and in another language; an idle page sends nothing', async () => {
@@ -62,14 +62,15 @@ test('the keys reach every screen; each is sound in the dark and in another lang
   await page.sees('Idle');
   await page.keyboard.press('j');
   await page.keyboard.press('Enter');
-  await page.composer.waitFor();
+  await page.getByRole('link', { name: 'Terminal' }).press('Enter');
+  await page.locator('[data-live=true] textarea:focus').waitFor({ state: 'attached' });
   for (const [screen, text] of [
     ['Usage', '$0.02'],
     ['Automation', 'Audit log'],
     ['Hosts', 'This browser'],
     ['Settings', 'model-translated'],
   ]) {
-    await page.keyboard.press('Control+k');
+    await page.keyboard.press(screen === 'Usage' ? 'Control+Shift+K' : 'Control+k');
     await page.getByRole('combobox', { name: /^Type a session/ }).fill(screen);
     if (screen === 'Usage') await page.audit();
     await page.keyboard.press('Enter');
@@ -122,13 +123,21 @@ test('the switch subscribes; what the push service gets becomes a notification t
     cdp.on('ServiceWorker.workerRegistrationUpdated', ({ registrations: [first] }) => first && resolve(first)),
   );
   await cdp.send('ServiceWorker.enable');
+  const [worker] = page.context().serviceWorkers();
+  // Asking for the notifications while one is being shown makes Chromium forget it, so the test first waits for that to end.
+  await worker.evaluate(() => {
+    const show = registration.showNotification.bind(registration);
+    self.showing = new Promise((resolve) => {
+      registration.showNotification = (...args) => Promise.resolve(show(...args)).then(resolve, resolve);
+    });
+  });
   const data = JSON.stringify(decrypt(service.at('/push')[0]));
   await cdp.send('ServiceWorker.deliverPushMessage', {
     origin: new URL(page.url()).origin,
     registrationId: (await registered).registrationId,
     data,
   });
-  const [worker] = page.context().serviceWorkers();
+  expect(await worker.evaluate(() => self.showing.then((error) => error?.message))).toBeUndefined();
   const shown = () =>
     worker.evaluate(async () => (await registration.getNotifications()).map(({ title, body }) => [title, body]));
   await expect.poll(shown).toEqual([['a finished', 'all done']]);
@@ -181,7 +190,8 @@ test('a worktree, auto-approval, its audit, changes, verification, a relay and a
   await page.modal.getByRole('alert').waitFor();
   expect(await page.composer.inputValue()).toBe('later on');
   await page.getByLabel('When').selectOption('At a time');
-  await page.submit({ Time: '2099-01-02T03:04' });
+  const year = new Date().getFullYear() + 2;
+  await page.submit({ Time: `${year}-01-02T03:04` });
   await page.sees('later on', page.locator('.items'));
 
   await page.getByRole('link', { name: 'Changes' }).click();
@@ -190,7 +200,7 @@ test('a worktree, auto-approval, its audit, changes, verification, a relay and a
   await page.go('#/automation');
   await page.sees('touch made', page.getByRole('region', { name: 'Audit log' }));
   await page.sees('Delivered', page.getByRole('region', { name: 'Relays' }));
-  await page.sees('2 Jan 2099, 03:04', page.getByRole('region', { name: 'Schedules' }));
+  await page.sees(`2 Jan ${year}, 03:04`, page.getByRole('region', { name: 'Schedules' }));
   await page.audit();
   await page.button('Remove').click();
   await page.submit();

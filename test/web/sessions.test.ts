@@ -1,8 +1,9 @@
 // The main jobs, at both sizes, on the real Claude Code.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { openBox, PNG, withSession } from '../support/box.js';
+import { addHost } from '../support/hosts.js';
 import { openNetwork, SIZES, useBrowser } from '../support/web.js';
 
 const visit = useBrowser();
@@ -187,6 +188,34 @@ test('the composer takes images and IME text; questions, interrupt, restart, res
   await page.act('Reset');
   await page.submit();
   await page.sees('No messages yet');
+});
+
+test('a message waits for its host to return, and never goes to another session that has taken the name', async () => {
+  const box = await openBox([]);
+  const build = await addHost(box, 'build', { label: 'Build box' });
+  for (const name of ['kept', 'replaced']) await build.ok('new', name, '--tool', 'shell');
+  const network = await openNetwork(box);
+  const page = await visit(box, 'phone', { link: network.link });
+  await page.sees('replaced');
+  await build.ok('daemon', 'stop');
+  for (const name of ['kept', 'replaced']) {
+    await page.go(`#/session/${name}@build`);
+    await page.getByRole('heading', { name }).waitFor();
+    await page.sees('Build box cannot be reached');
+    await page.say(`touch for-${name}`);
+    await page.sees('Saved here until the connection returns');
+  }
+  network.cut();
+  await build.ok('rm', 'replaced');
+  await build.ok('new', 'replaced', '--tool', 'shell');
+  network.state = 'up';
+  await page.sees('There is no such session');
+  await page.go('#/');
+  await page.sees('A message to agent:main:replaced@build, which no longer exists');
+  await page.sees('Not sent');
+  await page.sees('touch for-replaced');
+  await expect.poll(() => readdirSync(build.project)).toEqual(['for-kept']);
+  expect(await build.ok('receipts', 'replaced')).toEqual([]);
 });
 
 test('a message that may have arrived says so, and goes again only as a new one', async () => {

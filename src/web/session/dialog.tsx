@@ -64,7 +64,8 @@ function Choice({ dialog, respond, brief }: { dialog: Dialog; respond: Respond; 
             key={option.id}
             type="button"
             class={option.decision === 'allow' ? 'primary' : ''}
-            onClick={() => respond({ options: [option.id] })}
+            // The second half of a double click may land on the next dialog.
+            onClick={({ detail }) => detail < 2 && respond({ options: [option.id] })}
           >
             {plain ? option.label : <OptionText option={option} />}
           </button>

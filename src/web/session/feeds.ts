@@ -32,7 +32,7 @@ export function useConversation(session: Session) {
         setError(undefined);
         if (first !== null) setHeld({ ...next, first });
         else if (messages.length) setHeld((old) => old && { ...old, messages: [...old.messages, ...messages] });
-        more = first !== null || messages.length > 0 || state === 'working';
+        more = first !== null || messages.length > 0 || (state === 'working' && conversationId !== null);
       }
     }
     follow().catch((cause) => wanted && setError(asSignalboxError(cause)));

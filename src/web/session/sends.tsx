@@ -8,7 +8,7 @@ import { useApp, useWords } from '../state/app.js';
 import { useAtom } from '../state/atom.js';
 import { type Content, isWaiting, type Letter } from '../state/outbox.js';
 import { sessionHref } from '../state/routes.js';
-import { identityOf } from '../state/world.js';
+import { identityOf, isAway } from '../state/world.js';
 import type { IconName } from '../ui/icon.js';
 import { ErrorText, Notice, Prose } from '../ui/notices.js';
 import { CopyButton } from '../ui/parts.js';
@@ -131,7 +131,7 @@ export function Unsent({ letter, edit, away }: { letter: Letter; edit?: Edit; aw
       ) : (
         <>
           <Mark icon="exited" tone="bad" text={t('send.not-sent')} />
-          <p>{error ? <ErrorText error={error} /> : t(stage === 'stale' ? 'send.stale' : 'reason.deleted')}</p>
+          <p>{error ? <ErrorText error={error} /> : t('send.stale')}</p>
         </>
       )}
       {(!isWaiting(letter) || (stage === 'untried' && !online)) && <Choices letter={letter} edit={edit} />}
@@ -143,7 +143,9 @@ export function Unsent({ letter, edit, away }: { letter: Letter; edit?: Edit; aw
 export function Strays() {
   const [{ outbox, connection }, { t }] = [useApp(), useWords()];
   const [letters, world] = [useAtom(outbox.letters), useAtom(connection.world)];
-  const strays = letters.filter(({ to }) => world?.sessions.every((session) => identityOf(session) !== to));
+  const strays = letters.filter(
+    (letter) => world && !isAway(world, letter) && world.sessions.every((session) => identityOf(session) !== letter.to),
+  );
   return strays.map((letter) => (
     <Notice key={letter.id}>
       <div>
@@ -151,6 +153,7 @@ export function Strays() {
         <Bubble text={letter.content.text} />
         <footer>
           {letter.receipt && <ReceiptLine receipt={letter.receipt} />}
+          {letter.stage === 'refused' && <Mark icon="exited" tone="bad" text={t('send.not-sent')} />}
           <Choices letter={letter} edit={undefined} />
         </footer>
       </div>

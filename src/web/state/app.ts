@@ -72,6 +72,8 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<T>
   const [round, setRound] = useState(0);
   // A fetch that left over a dead link may never end, so each epoch has its own line.
   const line = useMemo(() => ({ last: Promise.resolve() }), [epoch]);
+  const current = useRef(line);
+  current.current = line;
   useLayoutEffect(() => {
     let wanted = true;
     setState((old) => ({ ...old, loading: true }));
@@ -82,6 +84,8 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<T>
         (error) => ({ error: asSignalboxError(error) }),
       );
       if (wanted) setState((old) => ({ ...old, ...outcome, loading: false }));
+      // While the inputs change faster than answers come, the latest answer is better than none.
+      else if (!outcome.error && current.current === line) setState((old) => ({ ...old, ...outcome }));
     });
     return () => {
       wanted = false;

@@ -7,7 +7,7 @@ import type { Receipt, Session } from '../../protocol/types.js';
 import { Atom } from './atom.js';
 import type { Connection } from './connection.js';
 import { channel, shelf } from './storage.js';
-import { identityOf } from './world.js';
+import { identityOf, isAway } from './world.js';
 
 export interface Content {
   text: string;
@@ -113,8 +113,7 @@ export class Outbox {
     for (const letter of this.letters.value) {
       const session = world.value?.sessions.find((candidate) => identityOf(candidate) === letter.to);
       const { host } = resolveKey(letter.address);
-      const away = world.value?.hosts.some(({ name, state }) => name === host && state !== 'connected');
-      if (away) continue;
+      if (!world.value || isAway(world.value, letter)) continue;
       if (afterGap && letter.stage === 'accepted') {
         call('chat.receipt', { id: letter.id, host }).then(
           (receipt) => this.settle(receipt),
@@ -132,7 +131,7 @@ export class Outbox {
   }
 
   /** False if the letter must wait for the link to return. */
-  private async deliver({ id, address, content, writtenAt, stage }: Letter, session: Session | undefined): Promise<boolean> {
+  private async deliver({ id, to, address, content, writtenAt, stage }: Letter, session: Session | undefined): Promise<boolean> {
     const { call } = this.connection;
     try {
       // It may have arrived already. Asking first also keeps one that ended `not-sent` from being tried again unasked.
@@ -142,10 +141,9 @@ export class Outbox {
           asSignalboxError(error).code === 'receipt-not-found' ? undefined : Promise.reject(error),
         ));
       if (known) await this.settle(known);
-      else if (!session) await this.amend(id, { stage: 'refused' });
       else if (Date.now() - writtenAt > STALE_MS) await this.amend(id, { stage: 'stale' });
       else if (await this.amend(id, { stage: 'stored' })) {
-        const params = { ...resolveKey(session.address), ifId: session.id, id, ...content };
+        const params = { ...resolveKey(session?.address ?? address), ifId: to.split('@')[0], id, ...content };
         await this.settle(await call('chat.send', params, { timeoutMs: deadlineMs(content) }));
       }
       return true;

@@ -17,6 +17,10 @@ function put<T>(items: T[], item: T, isIt: (other: T) => boolean): T[] {
 /** A session is known by its id and its host: one machine can be paired under two names. */
 export const identityOf = ({ id, address }: { id: string; address: string }) => `${id}@${hostOf(address)}`;
 
+/** Whether it is on a host that is out of reach, so that nothing is known of it now. */
+export const isAway = ({ hosts }: World, { address }: { address: string }) =>
+  hosts.some(({ name, state }) => name === hostOf(address) && state !== 'connected');
+
 export function withChange(world: World, change: Change): World {
   const { sessions, hosts } = world;
   switch (change.type) {

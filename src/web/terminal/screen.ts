@@ -19,6 +19,11 @@ export function openScreen(box: HTMLElement) {
   const fit = new FitAddon();
   terminal.loadAddon(fit);
   terminal.open(box);
+  // The palette's key is left to the page, and copying a selection to the browser.
+  terminal.attachCustomKeyEventHandler(
+    ({ ctrlKey, key }) => !ctrlKey || !(key === 'K' || (key === 'c' && terminal.hasSelection())),
+  );
+  box.addEventListener('copy', () => terminal.clearSelection());
   return {
     terminal,
     /** The size that fills the box. A pane is never narrower than its minimum, so on a phone the letters shrink, unless `large`. */

@@ -12,7 +12,8 @@ export function Modal({ title, kind = 'form', children }: { title: string; kind?
     const [dialog, shown] = [ref.current, modal.value];
     dialog?.showModal();
     dialog?.addEventListener('close', () => modal.value === shown && modal.set(null));
-    dialog?.addEventListener('mousedown', ({ target }) => target === dialog && dialog.close());
+    // A stray tap beside a form must not lose what was typed into it.
+    if (kind !== 'form') dialog?.addEventListener('mousedown', ({ target }) => target === dialog && dialog.close());
     return () => dialog?.close();
   }, []);
   return (
