@@ -8,6 +8,7 @@ import { benchHistory, installCcusage } from './history.js';
 import { benchHosts, HOSTS_TOOL } from './hosts.js';
 import { benchSend } from './send.js';
 import { benchTerminal } from './terminal.js';
+import { benchWeb } from './web.js';
 
 const [only, ...args] = process.argv.slice(2);
 const tools = args.length ? args : Object.keys(SCRIPTING);
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, { fetch?(): unknown; run(): Promise<void> }> = 
   send: { fetch: () => tools.map((tool) => installTool(tool)), run: () => benchSend(tools) },
   hosts: { fetch: () => [installTool(HOSTS_TOOL), systemProgram('sshd'), systemProgram('nats-server')], run: benchHosts },
   terminal: { run: benchTerminal },
+  web: { fetch: () => [installTool('claude'), systemProgram('chromium')], run: benchWeb },
   history: { fetch: () => [installCcusage(), systemProgram('rg')], run: () => benchHistory(Number(args[0] ?? 2000)) },
 };
 
