@@ -6,10 +6,12 @@ export async function openWire(address: string, target: number) {
   const sockets = new Set<Socket>();
   /** All that has passed. */
   const seen: Buffer[] = [];
+  /** The size of each piece that was swallowed while frozen. */
+  const dropped: number[] = [];
   let frozen = false;
   function pass(from: Socket, to: Socket): void {
     sockets.add(from.on('error', () => undefined).on('close', () => sockets.delete(from) && (frozen || to.end())));
-    from.on('data', (bytes) => frozen || (seen.push(bytes) && to.write(bytes)));
+    from.on('data', (bytes) => (frozen ? dropped.push(bytes.length) : seen.push(bytes) && to.write(bytes)));
   }
   const server = createServer({ noDelay: true }, (near) => {
     const far = connect({ port: target, host: address, noDelay: true });
@@ -21,7 +23,7 @@ export async function openWire(address: string, target: number) {
     for (const socket of sockets) socket.destroy();
   };
   return {
-    ...{ port: (server.address() as AddressInfo).port, seen, cut },
+    ...{ port: (server.address() as AddressInfo).port, seen, dropped, cut },
     freeze(value: boolean): void {
       if (!value) cut();
       frozen = value;

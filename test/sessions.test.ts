@@ -100,7 +100,13 @@ test('every method that takes a key reaches the same session for it', async () =
   const box = await openBox([]);
   box.configure('[agents.ops]');
   const keyed = Object.entries(methods).filter(([, { params }]) => KEY_PARAMS.some((name) => name in params.shape));
-  const required = { 'chat.send': { text: 'x' }, 'dialogs.respond': { dialogId: 'x' } };
+  const required = {
+    'chat.send': { text: 'x' },
+    'dialogs.respond': { dialogId: 'x' },
+    'terminal.open': { terminalId: crypto.randomUUID(), cols: 80, rows: 24 },
+    'schedules.create': { text: 'x', in: '1m' },
+    'approvals.set': { forMs: 1000, allow: ['x'] },
+  };
   const targets = [
     [{ key: 'scratch' }, 'agent:main:scratch@local'],
     [{ key: 'scratch', agentId: 'Ops' }, 'agent:ops:scratch@local'],

@@ -34,5 +34,7 @@ export interface Command<Args = never, Options = never> {
   summary: string;
   options?: Option[];
   examples: string[];
+  /** It acts on this machine, and refuses another `--host`. */
+  local?: true;
   run(context: Context, args: Args, options: Options): Promise<Outcome>;
 }

@@ -3,7 +3,7 @@ import { CommanderError, Command as Parser } from 'commander';
 import { localClient } from '../client/socket.js';
 import { asSignalboxError, ERRORS, EXIT, SignalboxError } from '../protocol/errors.js';
 import type { Environment } from '../protocol/home.js';
-import { resolveKey, resolveTarget } from '../protocol/keys.js';
+import { LOCAL_HOST, parseHost, resolveKey, resolveTarget } from '../protocol/keys.js';
 import { VERSION } from '../protocol/version.js';
 import { type Command, type Context, type Outcome, outcome } from './command.js';
 import { GROUPS, partsOf } from './commands/index.js';
@@ -89,6 +89,8 @@ function parse(argv: string[]): Invocation | undefined {
 
 async function run({ command, args, options }: Invocation, env: Environment, terminal: Terminal): Promise<Outcome> {
   const scope = { agentId: options.agent, host: options.host };
+  if (command.local && parseHost(scope.host ?? LOCAL_HOST) !== LOCAL_HOST)
+    throw new SignalboxError('usage', `${command.usage} acts on this machine only.`, 'Leave --host out.');
   const target = (key: string) => {
     // A flag that disagrees with the key is a mistake, where a standing selection only gives way.
     resolveTarget({ key, ...scope });

@@ -9,6 +9,8 @@ import { askPerson } from './answering.js';
 import type { Context } from './command.js';
 import { printable } from './style.js';
 
+const LAST_LOOK_MS = 3000;
+
 /** How long is left of a timeout that starts now; undefined for none. */
 export function countdown(timeoutMs: number | undefined): () => number | undefined {
   const start = Date.now();
@@ -20,7 +22,7 @@ function receiptAfterTimeout({ client }: Context, id: string, host: string) {
   return (cause: unknown): Promise<Receipt> => {
     const error = asSignalboxError(cause).about(id);
     return error.code === 'timeout'
-      ? client.call('chat.receipt', { id, host }).catch(() => Promise.reject(error))
+      ? client.call('chat.receipt', { id, host }, { timeoutMs: LAST_LOOK_MS }).catch(() => Promise.reject(error))
       : Promise.reject(error);
   };
 }

@@ -126,6 +126,7 @@ function upgrader(port: Port) {
       const status = STATUSES[error.code] ?? 500;
       socket.end(
         `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${JSON.stringify(failure(null, error))}`,
+        () => socket.destroy(),
       );
     }
   };

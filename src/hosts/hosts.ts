@@ -3,7 +3,7 @@ import { SignalboxError } from '../protocol/errors.js';
 import type { Environment } from '../protocol/home.js';
 import { parseLink } from '../protocol/invitation.js';
 import { LOCAL_HOST, parseHost } from '../protocol/keys.js';
-import type { Params } from '../protocol/methods.js';
+import type { Params, Result } from '../protocol/methods.js';
 import { closest } from '../protocol/text.js';
 import type { Change, Host } from '../protocol/types.js';
 import type { Attempt, Dialler } from './dialler.js';
@@ -45,6 +45,12 @@ function wayOf({ link, ssh, exec, nats }: Addition): Pick<Attempt, 'kind' | 'to'
   if (nats && kind !== 'nats')
     throw new SignalboxError('invalid-params', 'The URL of a NATS server begins with nats:// or tls://.');
   return { kind, to, ...proof };
+}
+
+async function handBack(remote: Remote): Promise<boolean> {
+  const signal = AbortSignal.timeout(FAREWELL_MS);
+  const own = (await remote.ask('devices.list', {}, signal)).find(({ current }) => current);
+  return Boolean(own && (await remote.ask('devices.delete', { id: own.id }, signal)));
 }
 
 export class Hosts {
@@ -127,19 +133,15 @@ export class Hosts {
   }
 
   /** It hands its credential back, if the host can be reached. */
-  async delete(name: string): Promise<Host> {
+  async delete(name: string): Promise<Result<'hosts.delete'>> {
     const remote = this.find(name);
     const host = remote.describe();
     this.context.pairings.delete(host.name);
     remote.mirror.replace([]);
     this.remotes.delete(host.name);
     this.context.publish({ type: 'host-deleted', name: host.name });
-    if (host.state === 'connected') {
-      const signal = AbortSignal.timeout(FAREWELL_MS);
-      const own = (await remote.ask('devices.list', {}, signal).catch(() => [])).find(({ current }) => current);
-      if (own) await remote.ask('devices.delete', { id: own.id }, signal).catch(() => undefined);
-    }
+    const revoked = !remote.pairing.token || (host.state === 'connected' && (await handBack(remote).catch(() => false)));
     remote.close();
-    return host;
+    return { ...host, revoked };
   }
 }

@@ -1,5 +1,4 @@
 // One other host, under one pairing: its link, kept up, and calls to it.
-import { setTimeout as delay } from 'node:timers/promises';
 import type * as z from 'zod';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import { type Method, methods, type Result } from '../protocol/methods.js';
@@ -19,8 +18,8 @@ export interface RemoteContext {
 /** A host that refused us will not change its mind soon. A link that lasted `steady` starts the back-off again. */
 const RECONNECT_MS = { first: 100, longest: 30_000, refused: 300_000, steady: 2000 };
 const INTRODUCTION_MS = 10_000;
-/** How a repeatable call waits for a link to return. The count ends a call that is itself what breaks the link. */
-const RETURN = { withinMs: 20_000, everyMs: 250, times: 10 };
+/** Less than a client waits, so that it learns that nothing has left. The link goes on being opened. */
+const WAIT_FOR_LINK_MS = 10_000;
 
 export class Remote {
   readonly mirror: Mirror;
@@ -152,40 +151,30 @@ export class Remote {
       );
     if (!answer.error) return this.accept(methods[method].result, answer.result) as Result<M>;
     const { code, message, hint } = this.accept(errorData, answer.error.data);
-    throw code === 'method-not-found' ? this.outdated(method) : new SignalboxError(code, message, hint);
+    if (code === 'method-not-found') throw this.outdated(method);
+    const { name, label } = this.pairing;
+    throw new SignalboxError(code, message.includes(`@${name}`) ? message : `On ${label}: ${message}`, hint);
+  }
+
+  private async openChannel(): Promise<Channel> {
+    let timer: NodeJS.Timeout | undefined;
+    const channel = await new Promise<Channel>((resolve, reject) => {
+      const late = () =>
+        reject(new SignalboxError('host-unreachable', `${this.pairing.label} has not answered yet.`, 'Try again.'));
+      timer = setTimeout(late, WAIT_FOR_LINK_MS);
+      this.connect().then(resolve, reject);
+    }).finally(() => clearTimeout(timer));
+    // It may be going down just now.
+    return channel.isOpen ? channel : channel.closed.then(() => this.openChannel());
   }
 
   /** Asks once. */
   async ask<M extends Method>(method: M, params: object, signal?: AbortSignal): Promise<Result<M>> {
-    let channel = await this.connect();
-    // It is going down just now, and nothing of this call has left.
-    if (!channel.isOpen) channel = await channel.closed.then(() => this.connect());
+    const channel = await this.openChannel();
     if (this.lacks(method)) throw this.outdated(method);
     // Whoever gave up while the link was being opened must be able to count on that.
     if (signal?.aborted) throw new SignalboxError('host-unreachable', `${this.pairing.label} was not reached in time.`);
     return channel.call(method, params, (answer) => this.read(method, answer), signal);
-  }
-
-  /**
-   * A repeatable call whose link breaks is made again when the link returns. For a send that asks the owner for the receipt of
-   * its id, and hands the prompt over only if the owner never got it.
-   */
-  async call(method: Method, params: Record<string, unknown>, signal: AbortSignal): Promise<unknown> {
-    const endsAt = typeof params.timeoutMs === 'number' ? Date.now() + params.timeoutMs : undefined;
-    let doubt: SignalboxError | undefined;
-    for (let [breaks, returnBy] = [0, 0]; ; ) {
-      try {
-        return await this.ask(method, endsAt ? { ...params, timeoutMs: Math.max(1, endsAt - Date.now()) } : params, signal);
-      } catch (cause) {
-        const error = asSignalboxError(cause);
-        if (error.code === 'link-lost') [doubt, breaks, returnBy] = [error, breaks + 1, Date.now() + RETURN.withinMs];
-        // Once a request has left, no later failure to connect may say that nothing did.
-        else if (!doubt || !['host-unreachable', 'host-not-found'].includes(error.code)) throw error;
-        const hopeless = breaks > RETURN.times || Date.now() > Math.min(returnBy, endsAt ?? returnBy);
-        if (!methods[method].repeatable || hopeless || signal.aborted || this.closed) throw doubt;
-        if (error !== doubt) await delay(RETURN.everyMs);
-      }
-    }
   }
 
   close(): void {

@@ -7,6 +7,7 @@ import type { Deletion, HistoryPage, Session } from '../protocol/types.js';
 import type { Request } from '../protocol/wire.js';
 import type { Hosts } from './hosts.js';
 import type { Remote } from './remote.js';
+import { callAcrossCuts } from './repeat.js';
 import { Survey } from './survey.js';
 import { Terminals } from './terminals.js';
 
@@ -77,9 +78,9 @@ export class Router {
     const { method, params, connection } = request;
     if ('ref' in params) requireFence(request, remote);
     if (method.startsWith('terminal.') && 'terminalId' in params) return this.terminals.forward(request, remote);
-    if (method !== 'chat.send') return remote.call(method, params, connection.signal);
+    if (method !== 'chat.send') return callAcrossCuts(remote, method, params, connection.signal);
     const { id = randomUUID() } = params as Params<'chat.send'>;
-    return remote.call(method, { ...params, id }, connection.signal).catch((error) => {
+    return callAcrossCuts(remote, method, { ...params, id }, connection.signal).catch((error) => {
       throw asSignalboxError(error).about(id);
     });
   }

@@ -18,8 +18,6 @@ export class Terminals {
     }
     if (!connection.notify) throw new SignalboxError('unsupported', 'A terminal needs a lasting link.');
     if (known) throw new SignalboxError('invalid-params', 'That terminalId is in use.');
-    await remote.connect();
-    if (connection.signal.aborted) return undefined;
     const close = () => {
       forget();
       remote.ask('terminal.close', { terminalId }).catch(() => undefined);
@@ -31,7 +29,7 @@ export class Terminals {
     connection.signal.addEventListener('abort', close);
     this.open.set(terminalId, { remote, connection, forget });
     remote.onNotification = (name, notice) => this.hear(remote, name, notice);
-    return remote.ask(method, params).catch((error) => {
+    return remote.ask(method, params, connection.signal).catch((error) => {
       forget();
       throw error;
     });

@@ -1,6 +1,7 @@
 // A link through a command that runs `sh` on the other machine: ssh, docker exec, kubectl exec, wsl.exe.
 // Everything else goes through its standard input, so no quoting depends on the command or on the remote user's shell.
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { Duplex } from 'node:stream';
 import * as z from 'zod';
 import { SignalboxError } from '../protocol/errors.js';
@@ -16,8 +17,15 @@ const report = z.union([
   z.object({ error: errorData }),
 ]);
 
-/** BatchMode, since a daemon has nobody to ask: an unknown host key or a password prompt is an error. */
-const SSH_OPTIONS = ['BatchMode=yes', 'ConnectTimeout=10', 'ClearAllForwardings=yes', 'RemoteCommand=none', 'ForwardX11=no'];
+/** BatchMode, since a daemon has nobody to ask: an unknown host key or a password prompt is an error. A lasting link forwards nothing. */
+const SSH_OPTIONS = [
+  'BatchMode=yes',
+  'ConnectTimeout=10',
+  'ClearAllForwardings=yes',
+  'RemoteCommand=none',
+  'ForwardX11=no',
+  'ForwardAgent=no',
+];
 const COMPLAINT_CHARACTERS = 600;
 
 export function sshCommand(destination: string) {
@@ -33,6 +41,15 @@ export const execCommand = (command: string) => ({
   hint: `\`${command} sh\` must start a shell that reads its standard input, with no terminal.`,
 });
 
+function end(child: ChildProcess): void {
+  for (const pipe of child.stdio) pipe?.destroy();
+  try {
+    if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGTERM');
+  } catch {
+    // It runs as another user, as under sudo, and ends with its input.
+  }
+}
+
 export const stdioDial =
   ({ argv: [program = '', ...args], hint }: { argv: string[]; hint: string }, env: NodeJS.ProcessEnv, parcel: Parcel): Dial =>
   async (signal) => {
@@ -41,16 +58,17 @@ export const stdioDial =
     // What points at our own home must not reach the other daemon.
     const foreign = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('SIGNALBOX_')));
     const child = spawn(program, args, { env: foreign, cwd: env.HOME ?? '/', detached: true });
+    await once(child, 'spawn').catch((error) => {
+      throw cannotConnect(`Cannot run ${program}: ${error.message}.`, 'Check that it is installed.');
+    });
     const stream = new Duplex({
       read: () => void child.stdout.resume(),
       write: (bytes, _encoding, written) => void child.stdin.write(bytes, written),
       destroy(error, destroyed) {
-        for (const pipe of child.stdio) pipe?.destroy();
-        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGTERM');
+        end(child);
         destroyed(error);
       },
     });
-    signal.addEventListener('abort', () => stream.destroy());
     let complaint = '';
     child.stderr.on('data', (data) => {
       complaint = (complaint + data).slice(-COMPLAINT_CHARACTERS);
@@ -84,7 +102,8 @@ export const stdioDial =
         }
       };
       child.stdout.on('data', onData);
-      child.on('error', (error) => fail(cannotConnect(`Cannot run ${program}: ${error.message}.`, 'Install it.')));
+      if (signal.aborted) fail(signal.reason);
+      signal.addEventListener('abort', () => fail(signal.reason));
       // Not 'close': a master connection that ssh leaves behind keeps the pipes open.
       child.on('exit', (code, killedBy) =>
         setImmediate(() => fail(cannotConnect(complaint.trim() || `The command ended with ${code ?? killedBy}.`, hint))),

@@ -1,6 +1,7 @@
 // Hosts that are slow, wrong or cut off at a chosen moment, played by a script behind the real link.
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
+import { openWire } from '../../sandbox/wire.js';
 import { identityOf, makeIdentity } from '../../src/gateway/identity.js';
 import { answer, greet } from '../../src/links/secure.js';
 import { streamOf, WebSocketServer, webSocketDial } from '../../src/links/websocket.js';
@@ -114,6 +115,23 @@ test('a send that is cut is asked for again under its id, and is in doubt if its
   await home.ok('host', 'rm', 'flaky');
   expect(await sending).toMatchObject({ exit: 4, id: 'mine' });
   expect(await home.ok('receipts', 'a')).toHaveLength(1);
+});
+
+test('a send whose answer was lost keeps its receipt, though its session was renamed meanwhile', async () => {
+  const [home, build] = [await openBox([]), await openBox([])];
+  const { link } = await build.ok('pair');
+  const wire = await openWire('127.0.0.1', Number(new URL(link).port));
+  home.afterwards(wire.close);
+  await home.ok('host', 'add', 'build', link.replace(/:\d+\//, `:${wire.port}/`));
+  await build.ok('new', 'a', '--tool', 'shell');
+  wire.freeze(true);
+  const sending = home.ok('send', 'a@build', 'true', '--id', 'one');
+  // As the frozen request would have.
+  await build.ok('send', 'a', 'true', '--id', 'one');
+  await build.ok('rename', 'a', 'b');
+  await expect.poll(() => Math.max(...wire.dropped)).toBeGreaterThan(100);
+  wire.freeze(false);
+  expect(await sending).toMatchObject({ state: 'sent', address: 'agent:main:b@build' });
 });
 
 test('the owner ignores any host in a request, and a newer link of a peer ends its older one', async () => {

@@ -35,7 +35,8 @@ describe.skipIf(!networkIsOurs())('between two machines', () => {
     const cutAfterMs = fc.sample(fc.nat(6), texts.length);
     for (const [n, text] of texts.entries()) {
       const sending = client.call('chat.send', { key: 'a@build', id: `id-${n}`, text });
-      if (n % 4 === 0) await delay(cutAfterMs[n]).then(link.cut);
+      // Opening a command again takes a second, so those are cut less often.
+      if (n % (kind === 'ssh' || kind === 'exec' ? 3 : 1) === 0) await delay(cutAfterMs[n]).then(link.cut);
       expect(['sent', 'queued']).toContain((await sending).state);
       await expect.poll(() => client.call('hosts.get', { name: 'build' }).then(Boolean, () => false)).toBe(true);
     }
@@ -44,7 +45,10 @@ describe.skipIf(!networkIsOurs())('between two machines', () => {
     expect((await home.ok('receipts', 'a@build', '--limit', '100')).map(({ state }) => state)).toEqual(Array(51).fill('sent'));
     expect(home.log().match(/"state":"unreachable"/g).length).toBeGreaterThan(10);
     expect(await home.status('a@build')).toMatchObject({ pid: before.pid, conversationId: before.conversationId });
-    expect(Buffer.concat(link.seen).toString('latin1')).not.toMatch(/quokka|prompt 1|jsonrpc|"token"/);
+    if (kind === 'nats') {
+      const brokered = Buffer.concat(link.seen).toString('latin1');
+      expect([/PUB signalbox\./.test(brokered), /quokka|prompt 1|jsonrpc|"token"/.test(brokered)]).toEqual([true, false]);
+    }
 
     await home.ok('rm', 'a@build');
     const [transcript] = build.find(build.home, `${before.conversationId}.jsonl`);

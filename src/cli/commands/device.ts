@@ -29,7 +29,7 @@ export const pair: Command<[], Pick<Params<'devices.pair'>, 'via'>> = {
           `It works once, for 10 minutes, and gives full control. ${forBrowsers ? 'Open it in a browser, or on' : 'On'} another host run:`,
           '  signalbox host add NAME LINK',
           !reachable &&
-            'Only this machine can open it. For others, set `listen`, `publicUrl` or [nats] in config.toml: see docs/hosts.md.',
+            `Only ${host ?? 'this machine'} can open it. For others, set \`listen\`, \`publicUrl\` or [nats] in its config.toml: see docs/hosts.md.`,
         ]
           .filter(Boolean)
           .join('\n'),

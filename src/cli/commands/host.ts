@@ -57,9 +57,6 @@ export const hostRm: Command<[string]> = {
   run: async ({ client, scope: { host } }, [name]) =>
     outcome(await client.call('hosts.delete', { host, name }), {
       text: ({ label }) => `Forgot ${label}. Its sessions run on.`,
-      note: ({ state, link }) =>
-        state !== 'connected' && (link === 'paired' || link === 'nats')
-          ? 'It could not be told. Revoke our credential there, with `signalbox device rm`.'
-          : '',
+      note: ({ revoked }) => (revoked ? '' : 'It could not be told. Revoke our credential there, with `signalbox device rm`.'),
     }),
 };

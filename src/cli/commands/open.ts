@@ -43,6 +43,7 @@ export const open: Command<[], { print?: boolean }> = {
   summary: 'Open the web app in a browser on this machine, and pair that browser',
   options: [['--print', 'only print the one-time link']],
   examples: ['open', 'open --print'],
+  local: true,
   async run(context, _args, { print }) {
     const { link, expiresAt } = await invite(context);
     const note = print ? '' : await show(link, context.env);

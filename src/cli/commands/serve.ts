@@ -1,5 +1,3 @@
-import { SignalboxError } from '../../protocol/errors.js';
-import { LOCAL_HOST } from '../../protocol/keys.js';
 import type { Command } from '../command.js';
 import { printable, toJson } from '../style.js';
 import { daemonStop, statusLine } from './daemon.js';
@@ -13,10 +11,9 @@ export const serve: Command<[], { json?: boolean; replace?: boolean; open?: bool
     ['--open', 'then open the web app, as `open` does'],
   ],
   examples: ['serve'],
+  local: true,
   async run(context, _args, { json, replace, open }) {
-    const { env, terminal, scope } = context;
-    if (scope.host && scope.host !== LOCAL_HOST)
-      throw new SignalboxError('usage', 'serve runs a daemon on this machine only.', 'Leave --host out.');
+    const { env, terminal } = context;
     if (replace) await daemonStop.run(context, [] as never, {} as never);
     const daemon = await import('../../daemon/serve.js');
     process.removeAllListeners('SIGINT');

@@ -3,15 +3,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { localClient } from '../../client/socket.js';
 import { SignalboxError } from '../../protocol/errors.js';
 import type { Environment } from '../../protocol/home.js';
-import { LOCAL_HOST, parseHost } from '../../protocol/keys.js';
 import { type Command, type Context, outcome } from '../command.js';
 
 /** Neither systemd nor launchd knows when the daemon has begun to listen. */
 const CHECKS = { count: 300, everyMs: 100 };
 
-async function serviceOf({ env, scope: { host = LOCAL_HOST } }: Context) {
-  if (parseHost(host) !== LOCAL_HOST)
-    throw new SignalboxError('usage', 'A service is set up on its own machine.', `Run this on ${host}.`);
+async function serviceOf({ env }: Context) {
   const service = await import('../../daemon/service.js');
   return { ...service, unit: service.unitOf(env) };
 }
@@ -28,6 +25,7 @@ export const daemonInstall: Command<[], { print?: boolean }> = {
   summary: 'Run the daemon as a systemd user service or a launchd agent, from login on',
   options: [['--print', "print the service's file, and change nothing"]],
   examples: ['daemon install', 'daemon install --print'],
+  local: true,
   async run(context, _args, { print }) {
     const { env } = context;
     const { unit, install } = await serviceOf(context);
@@ -60,6 +58,7 @@ export const daemonUninstall: Command = {
   usage: 'daemon uninstall',
   summary: 'Stop and remove the service; the sessions run on',
   examples: ['daemon uninstall'],
+  local: true,
   async run(context) {
     const { unit, uninstall } = await serviceOf(context);
     const removed = existsSync(unit.path);

@@ -67,7 +67,12 @@ export const hostMethods = {
   ),
   'hosts.list': method('The other hosts, as last seen', {}, z.array(host)),
   'hosts.get': method('One host, asked now for its version and capabilities', { name: z.string() }, host),
-  'hosts.delete': method('Forget a host. Its sessions run on', { name: z.string() }, host, manages),
+  'hosts.delete': method(
+    'Forget a host. Its sessions run on. `revoked` is false if it may still honour our credential',
+    { name: z.string() },
+    host.extend({ revoked: z.boolean() }).describe('Host'),
+    manages,
+  ),
   'devices.pair': method(
     'A one-time link for a browser or another host. `via` is the best way that the config gives, unless it is named',
     { via: z.enum(['loopback', 'listen', 'publicUrl', 'nats']).optional() },

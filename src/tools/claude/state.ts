@@ -23,7 +23,9 @@ export const LAG_MS = 500;
 const KINDS: Record<string, Dialog['kind']> = { 'permission prompt': 'permission', 'input needed': 'question' };
 
 function screenDialog({ text, labels }: Menu, registration: Registration | undefined): SeenDialog {
-  const kind = /trust this (folder|repository)/i.test(labels.join()) ? 'trust' : (KINDS[registration?.waitingFor ?? ''] ?? 'menu');
+  const kind = /trust this (folder|repository)/i.test(labels.join())
+    ? 'trust'
+    : (KINDS[registration?.waitingFor ?? ''] ?? 'menu');
   const options = labels.map((label, index): DialogOption => {
     // Any other "Yes, and …" grants more than was asked.
     const allows = label === 'Yes' || (kind === 'trust' && label.startsWith('Yes'));

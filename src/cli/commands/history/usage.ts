@@ -1,11 +1,12 @@
 import { readlinkSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { SignalboxError } from '../../../protocol/errors.js';
+import { LOCAL_HOST } from '../../../protocol/keys.js';
 import type { Spend, Usage } from '../../../protocol/types.js';
 import { type Command, outcome } from '../../command.js';
 import { clip, type Style, table } from '../../style.js';
 import { hostNote } from '../../views.js';
-import { completeIndex, FILTERS, type FilterOptions, filterOf } from './shared.js';
+import { completeIndex, FILTERS, type FilterOptions, filterOf, unfinishedNote } from './shared.js';
 
 const GROUPINGS = ['day', 'tool', 'model', 'project', 'session'] as const;
 const BAR_COLUMNS = 20;
@@ -70,14 +71,16 @@ export const historyUsage: Command<[], FilterOptions & { by?: (typeof GROUPINGS)
         error instanceof SignalboxError && error.code === 'invalid-params' ? askIn() : Promise.reject(error),
       );
     const first = await ask();
-    // A part of a sum would mislead.
-    return outcome(first.index.complete ? first : await completeIndex(context).then(ask), {
+    // A part of a sum would mislead, so this host or the named one is waited for. No other may hold it up.
+    const one = { ...context, scope: { ...context.scope, host: context.scope.host ?? LOCAL_HOST } };
+    return outcome(first.index.complete ? first : await completeIndex(one).then(ask), {
       text: (usage, style) => (usage.rows.length ? chart(usage, by, style) : ''),
-      note({ rows, unpricedModels, pricesAsOf, hostErrors }) {
+      note({ rows, unpricedModels, pricesAsOf, index, hostErrors }) {
         const unpriced = unpricedModels.length
           ? ` There is none for ${unpricedModels.join(', ')}: add it under [prices] in config.toml.`
           : '';
-        return `${rows.length ? `List prices as of ${pricesAsOf}.${unpriced}` : 'No usage is recorded.'}\n${hostNote(hostErrors)}`.trim();
+        const prices = rows.length ? `List prices as of ${pricesAsOf}.${unpriced}` : 'No usage is recorded.';
+        return [prices, unfinishedNote(index), hostNote(hostErrors)].filter(Boolean).join('\n');
       },
     });
   },
