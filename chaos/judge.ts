@@ -9,7 +9,7 @@ export interface Sent {
   /** Sends of one lane were each acknowledged before the next was made. */
   lane: string;
   /** At the end of the round. */
-  receipt: Pick<Receipt, 'state' | 'turn' | 'notice'> | undefined;
+  receipt: Pick<Receipt, 'state' | 'reason' | 'detail' | 'turn'> | undefined;
 }
 
 export interface Record {
