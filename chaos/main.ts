@@ -30,7 +30,10 @@ const [states, faults, broken] = [[], [], []] as [string[], string[], string[]];
 for (const round of planRun(seed, size).filter(({ number }) => number === Number(given.round ?? number))) {
   const { record, struck, evidence } = await playRound(tool, round);
   const arrived = new Set(record.arrivals.map(({ prompt }) => prompt.trim()));
-  const own = record.sends.map(({ receipt, text }) => `${receipt?.state} (${receipt?.reason ? `${receipt.reason}; ` : ''}${arrived.has(text) ? 'arrived' : 'did not arrive'})`);
+  const own = record.sends.map(
+    ({ receipt, text }) =>
+      `${receipt?.state} (${receipt?.reason ? `${receipt.reason}; ` : ''}${arrived.has(text) ? 'arrived' : 'did not arrive'})`,
+  );
   const verdict = judge(record);
   states.push(...own);
   faults.push(...struck);

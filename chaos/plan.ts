@@ -19,7 +19,7 @@ export interface Planned {
   /** Also in the text, where no other prompt has it. */
   id: string;
   text: string;
-  /** Sent twice at once, as by a client that retries too soon. */
+  /** Sent twice at once and then again, as by a client that retries too readily. */
   twice: boolean;
 }
 

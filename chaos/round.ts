@@ -47,6 +47,7 @@ export async function playRound(tool: string, round: Round, program?: string) {
   async function send(client: Client, key: string, { id, text, twice }: Planned, about: Pick<Sent, 'session' | 'lane'>) {
     const attempt = () => insist(id, () => client.call('chat.send', { key, id, text }));
     await Promise.all([attempt(), twice && attempt()]);
+    if (twice) await attempt();
     sends.push({ id, text, ...about, receipt: undefined });
   }
 

@@ -1,4 +1,5 @@
 // One session's queue, and its one writer. Each pass reads the stored rows afresh, so any pass can follow a crash.
+import { setTimeout as delay } from 'node:timers/promises';
 import { asSignalboxError } from '../protocol/errors.js';
 import type { Obstacle, Reason } from '../protocol/types.js';
 import type { Buffers, Session } from '../sessions/session.js';
@@ -179,9 +180,13 @@ export class Outbox {
     this.relaunches++;
     this.context
       .revive(this.session)
-      .catch((cause) => {
+      .catch(async (cause) => {
         const error = asSignalboxError(cause);
-        if (error.code !== 'start-timeout')
+        if (error.code === 'disk-full') {
+          // That was no launch: it is made when there is room.
+          [this.launchedFor, this.relaunches] = [undefined, this.relaunches - 1];
+          await delay(RETRY_MS, undefined, { ref: false });
+        } else if (error.code !== 'start-timeout')
           this.withdraw('launch-failed', [error.message, error.hint].filter(Boolean).join('\n'));
       })
       .catch(this.context.onError)

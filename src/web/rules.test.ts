@@ -74,7 +74,14 @@ test("a patch's lines get the numbers of their own file", () => {
 });
 
 test.for(Object.keys(LANGUAGES))('the catalogue for %s has the blanks and commands of the English one', async (code) => {
-  const marks = (catalogue) => Object.entries(catalogue).map(([key, text]) => [key, text.replace(/"[^"]*"/, '').match(/\{\w+\}|`[^`]*`/g)?.sort()]);
+  const marks = (catalogue) =>
+    Object.entries(catalogue).map(([key, text]) => [
+      key,
+      text
+        .replace(/"[^"]*"/, '')
+        .match(/\{\w+\}|`[^`]*`/g)
+        ?.sort(),
+    ]);
   expect(marks((await LANGUAGES[code].load()).default)).toEqual(marks(en));
 });
 
