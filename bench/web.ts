@@ -42,6 +42,10 @@ async function measure(
   step: number,
   meanwhile?: (round: number) => Promise<unknown>,
 ) {
+  const cdp = await page.context().newCDPSession(page);
+  await cdp.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const busyMs = async () =>
+    1000 * ((await cdp.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? 0);
   const times: number[] = [];
   for (let round = 0; round < OPENINGS; round++) {
     await page.evaluate(opening('#/settings', '[role=switch]'));
@@ -51,10 +55,13 @@ async function measure(
   const changing = (async () => {
     for (let round = 0; meanwhile && !scrolled; round++) await Promise.all([meanwhile(round), delay(100)]);
   })();
+  const before = await busyMs();
   const gaps: number[] = await page.evaluate(scrolling(step));
+  const work = ((await busyMs()) - before) / FRAMES;
   scrolled = true;
   await changing;
   return {
+    work,
     open: quantile(times, 0.5),
     median: quantile(gaps, 0.5),
     slow: quantile(gaps, 0.95),
@@ -63,9 +70,9 @@ async function measure(
 }
 
 function report(name: string, figures: Awaited<ReturnType<typeof measure>>, small = figures): void {
-  const { open, median, slow, elements } = figures;
+  const { open, work, median, slow, elements } = figures;
   const ratio = (key: 'open' | 'slow') => (figures === small ? '' : ` (${(figures[key] / small[key]).toFixed(2)}x)`);
-  const frames = `frames ${median.toFixed(1)} ms, 95th percentile ${slow.toFixed(1)} ms${ratio('slow')}`;
+  const frames = `frames ${median.toFixed(1)} ms, 95th percentile ${slow.toFixed(1)} ms${ratio('slow')}, main thread ${work.toFixed(1)} ms a frame`;
   console.log(`${name.padEnd(16)} opens in ${open.toFixed(0)} ms${ratio('open')}; ${frames}; ${elements} elements`);
 }
 
@@ -83,8 +90,9 @@ async function idleCost(client: Client): Promise<string> {
 
 export async function benchWeb(): Promise<void> {
   const [sandbox, browser] = [await openSandbox(['claude']), await openBrowser()];
-  const client = localClient({ env: sandbox.env });
+  const client = localClient({ env: sandbox.env, start: false });
   try {
+    await sandbox.run(['daemon', 'start']);
     const page = await browser.newPage(SCREENS.desktop);
     await page.goto((await client.call('devices.pair')).link);
     await page.getByText('No sessions yet').waitFor();
@@ -95,6 +103,16 @@ export async function benchWeb(): Promise<void> {
     console.log(
       `First page, gzipped: ${(await bytes('.js')) / 1000} kB of JavaScript, ${(await bytes('.css')) / 1000} kB of CSS`,
     );
+
+    // First, while the daemon has no garbage of the work below to collect.
+    await client.call('sessions.create', { key: 's0', tool: 'shell' });
+    await page.evaluate(opening('#/session/s0', '.composer'));
+    console.log(`Idle for ${IDLE_MS / 1000} s, a tab open: ${await idleCost(client)}`);
+    const address = page.url();
+    await page.goto('about:blank');
+    console.log(`Idle for ${IDLE_MS / 1000} s, no tab:     ${await idleCost(client)}`);
+    await page.goto(address);
+    await page.locator('.composer').waitFor();
 
     async function conversation(messages: number) {
       const turns = Array.from(
@@ -121,11 +139,6 @@ export async function benchWeb(): Promise<void> {
     const few = await board(20);
     report('20 sessions', few);
     report('200 sessions', await board(200), few);
-
-    await page.evaluate(opening('#/session/s0', '.composer'));
-    console.log(`Idle for ${IDLE_MS / 1000} s, a tab open: ${await idleCost(client)}`);
-    await page.close();
-    console.log(`Idle for ${IDLE_MS / 1000} s, no tab:     ${await idleCost(client)}`);
   } finally {
     client.close();
     await browser.close();

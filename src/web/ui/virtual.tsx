@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 const BLOCK_ROWS = 20;
 /** How far beyond the view rows are kept: enough for a flick. */
-const MARGIN = '1500px 0px';
+const MARGIN = '1000px 0px';
 
 function useNear(onChange: (near: boolean, element: HTMLElement) => void, again?: unknown) {
   const ref = useRef<HTMLDivElement>(null);
