@@ -9,7 +9,8 @@ import type { Client } from '../src/client/client.js';
 import { localClient } from '../src/client/socket.js';
 import { quantile } from './quantile.js';
 
-const [OPENINGS, FRAMES, IDLE_MS] = [9, 300, 30_000];
+const [OPENINGS, FRAMES] = [9, 300];
+const IDLE = { spans: 7, ms: 10_000 };
 const REPLY = 'The **cause** is in `retry`:\n\n```ts\nconst ceiling = Math.min(30_000, 250 * 2 ** n);\n```\n\n- one\n- two';
 
 // These run in the page. They are text, since this file is compiled for Node.js.
@@ -76,16 +77,17 @@ function report(name: string, figures: Awaited<ReturnType<typeof measure>>, smal
   console.log(`${name.padEnd(16)} opens in ${open.toFixed(0)} ms${ratio('open')}; ${frames}; ${elements} elements`);
 }
 
-/** The daemon's time on a CPU, and how often it was given one. */
+/** The daemon's time on a CPU in each of some spans. V8 tidies its heap in one of the first, tab or no tab. */
 async function idleCost(client: Client): Promise<string> {
   const { pid } = await client.call('daemon.status');
-  const read = () => readFileSync(`/proc/${pid}/schedstat`, 'utf8').split(' ').map(Number);
-  // Past the last wait of the conversation that is shown, and the collection of what the work before left.
-  await delay(IDLE_MS);
-  const [nanoseconds = 0, , turns = 0] = read();
-  await delay(IDLE_MS);
-  const [later = 0, , laterTurns = 0] = read();
-  return `${((later - nanoseconds) / 1e6).toFixed(1)} ms of CPU, ${laterTurns - turns} wake-ups`;
+  const spentMs = () => Number.parseFloat(readFileSync(`/proc/${pid}/schedstat`, 'utf8')) / 1e6;
+  const spans: number[] = [];
+  while (spans.length < IDLE.spans) {
+    const before = spentMs();
+    await delay(IDLE.ms);
+    spans.push(spentMs() - before);
+  }
+  return `median ${quantile(spans, 0.5).toFixed(1)} ms of CPU in ${IDLE.ms / 1000} s (${spans.map((ms) => ms.toFixed(1)).join(', ')})`;
 }
 
 export async function benchWeb(): Promise<void> {
@@ -104,13 +106,12 @@ export async function benchWeb(): Promise<void> {
       `First page, gzipped: ${(await bytes('.js')) / 1000} kB of JavaScript, ${(await bytes('.css')) / 1000} kB of CSS`,
     );
 
-    // First, while the daemon has no garbage of the work below to collect.
     await client.call('sessions.create', { key: 's0', tool: 'shell' });
     await page.evaluate(opening('#/session/s0', '.composer'));
-    console.log(`Idle for ${IDLE_MS / 1000} s, a tab open: ${await idleCost(client)}`);
+    console.log(`Idle, a tab open: ${await idleCost(client)}`);
     const address = page.url();
     await page.goto('about:blank');
-    console.log(`Idle for ${IDLE_MS / 1000} s, no tab:     ${await idleCost(client)}`);
+    console.log(`Idle, no tab:     ${await idleCost(client)}`);
     await page.goto(address);
     await page.locator('.composer').waitFor();
 
