@@ -74,3 +74,16 @@ test('a pane is adopted and takes prompts even when the whole home is lost', asy
     rmSync(path, { recursive: true });
   expect(await box.ask('a', 'second')).toMatchObject({ history: ['first'], conversation: session.conversationId });
 });
+
+test('a tool that dies with focus reports on, while a person is attached, leaves tmux and its last lines whole', async () => {
+  const { box, session } = await withSession('shell');
+  const other = await box.ok('new', 'b', '--tool', 'shell');
+  const person = box.onTerminal(['attach', 'a']);
+  await person.shows('agent:main:a');
+  await box.ok('send', 'a', String.raw`printf '\033[?1004h'; echo last $((6 * 7))`, '--wait');
+  process.kill(-session.pid, 'SIGKILL');
+  expect((await box.reaches('a', 'exited')).lastLines.join('\n')).toContain('last 42');
+  await person.shows('last 42');
+  await box.ok('restart', 'a');
+  expect(await box.status('b')).toMatchObject({ state: 'idle', pid: other.pid });
+});

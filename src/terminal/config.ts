@@ -38,6 +38,11 @@ bind C-b send-prefix
 
 # A control client is told of a renamed window, and not of a dead pane. What a hook does itself is told to nobody.
 set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
+# 3.3 crashes when it reports focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
+# scrolls the last lines away, so they are brought back into view.
+%if "#{m:3.3*,#{version}}"
+set-hook -ga pane-died { copy-mode -q; send-keys -R; copy-mode -u }
+%endif
 set-hook -g client-attached ${fitClient}
 set-hook -g client-resized ${fitClient}
 `;
