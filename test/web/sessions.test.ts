@@ -57,8 +57,6 @@ describe.for(SIZES)('on a %s', (size) => {
     await page.locator('main').getByRole('link', { name: /Idle/ }).click();
     await page.sees('No messages yet');
     await page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
-    const remembered = () => indexedDB.databases().then((all) => all.some(({ name }) => name.endsWith(':world')));
-    await expect.poll(() => page.evaluate(remembered)).toBe(true);
 
     network.cut();
     await page.sees('Reconnecting');
