@@ -32,10 +32,13 @@ export interface Tool {
   actionOf?(request: NonNullable<Dialog['request']>): Action | undefined;
 }
 
-/** `cwd` is set where the request names a folder. A `tool` is one of MCP's or of the web, with any input. */
+/**
+ * `cwd` is set where the request names a folder. A `tool` is one of MCP's or of the web, with any input.
+ * With `searched`, a file that is not at `path` is looked for in other folders.
+ */
 export type Action =
   | { kind: 'command'; command: string; cwd?: string | undefined }
-  | { kind: 'edit' | 'read'; path: string }
+  | { kind: 'edit' | 'read'; path: string; searched?: boolean }
   | { kind: 'tool'; name: string };
 
 export type Feature = 'steer' | 'images' | 'commands' | 'switch-model' | 'fork';

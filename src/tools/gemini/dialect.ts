@@ -64,6 +64,7 @@ function decide({ request, recordPrompt, recordResult }: Exchange, body: Body): 
 function partOf(step: Step): object {
   if (step.kind === 'run') return { functionCall: { name: 'run_shell_command', args: { command: step.command } } };
   if (step.kind === 'write') return { functionCall: { name: 'write_file', args: { file_path: step.path, content: 'scripted' } } };
+  if (step.kind === 'call') return { functionCall: { name: step.name, args: step.input } };
   if (step.kind !== 'ask') return { text: step.kind === 'text' ? step.text : 'ok' };
   return {
     functionCall: { name: 'ask_user', args: { questions: step.questions.map((asked) => ({ ...asked, type: 'choice' })) } },
