@@ -1,10 +1,11 @@
 // Approval rules: for a time, a session's permission dialogs are answered by pattern.
-import { lstatSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Rule } from '../protocol/methods/rule.js';
 import type { Dialog } from '../protocol/types.js';
 import type { Session } from '../sessions/session.js';
+import type { Action } from '../tools/tool.js';
 import type { Audit } from './audit.js';
 import { type AutomationContext, RETRY_MS, wakeBy } from './context.js';
 import { checkPattern, judge, type Verdict } from './patterns.js';
@@ -23,10 +24,17 @@ function verdictOn({ tool, record: { cwd } }: Session, rule: Rule, dialog: Dialo
     return realPath(resolve(cwd, path));
   };
   try {
-    let action = dialog.request && tool.actionOf?.(dialog.request);
-    if (action?.kind === 'command') action = { ...action, cwd: place(action.cwd ?? '.') };
-    else if (action && action.kind !== 'tool') action = { ...action, path: place(action.path) };
-    const verdict = judge(rule, action, place('.'), dialog.text);
+    const asked = dialog.request && tool.actionOf?.(dialog.request);
+    let [action, alias] = [asked, undefined as Action | undefined];
+    if (asked?.kind === 'command') action = { ...asked, cwd: place(asked.cwd ?? '.') };
+    else if (asked && asked.kind !== 'tool') {
+      [action, alias] = [
+        { ...asked, path: place(asked.path) },
+        { ...asked, path: resolve(place('.'), asked.path) },
+      ];
+      if (asked.searched && !existsSync(action.path)) throw new Error('The file is not known.');
+    }
+    const verdict = judge(rule, action, place('.'), dialog.text, alias);
     return verdict?.answer === 'allow' && !dialog.options.some(({ decision }) => decision === 'allow') ? undefined : verdict;
   } catch {
     return judge(rule, undefined, cwd, dialog.text);

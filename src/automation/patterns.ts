@@ -111,21 +111,27 @@ export interface Verdict {
   pattern: string;
 }
 
-/** `action` has real, absolute paths; it is undefined if the whole request is not known. `shown` is the dialog's text. */
+/**
+ * `action` has real, absolute paths; it is undefined if the whole request is not known. `shown` is the dialog's text.
+ * `alias` is the action before its links were followed: it can deny or stop, and never allow.
+ */
 export function judge(
   rule: Omit<Rule, 'expiresAt'>,
   action: Action | undefined,
   folder: string,
   shown = '',
+  alias = action,
 ): Verdict | undefined {
-  const matcher = action && matcherOf(action, folder);
-  const resembles = (pattern: string) => matcher?.matches(pattern) || occursIn(pattern, matcher?.text ?? shown);
+  const [matcher, byAlias] = [action, alias].map((one) => one && matcherOf(one, folder));
+  const matches = (pattern: string) => matcher?.matches(pattern) || byAlias?.matches(pattern);
+  const resembles = (pattern: string) =>
+    matches(pattern) || [matcher, byAlias].some((one) => occursIn(pattern, one?.text ?? shown));
   const verdict = (answer: Verdict['answer'], pattern: string | undefined) =>
     pattern === undefined ? undefined : { answer, pattern };
   const stop = verdict('stop', rule.stopOn.find(resembles));
   if (stop || !matcher) return stop;
   // What only resembles a denied request, as "sudo rm x" does "rm *", is neither denied nor allowed.
-  if (rule.deny.some(resembles)) return verdict('deny', rule.deny.find(matcher.matches));
+  if (rule.deny.some(resembles)) return verdict('deny', rule.deny.find(matches));
   return verdict(
     'allow',
     rule.allow.find((pattern) => matcher.matches(pattern) && matcher.mayAllow(pattern)),

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withSession } from '../support/box.js';
@@ -80,6 +80,27 @@ test('an edit or a read is judged by where its path really leads', async () => {
   await leftToPerson(box, read('closed'));
   await box.ok('send', 'a', `CALL WebFetch ${JSON.stringify({ url: box.url, prompt: 'x' })}`, '--wait');
   expect((await log(box)).flatMap(([by, answer]) => (by === 'rule' ? answer : []))).toEqual(['allow', 'allow', 'deny']);
+});
+
+test('a deny pattern holds for the path that was asked for, also where that is a link', async () => {
+  const { box } = await withSession();
+  mkdirSync(join(box.project, 'settings'));
+  symlinkSync('settings', join(box.project, 'config'));
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:*', '--deny', 'edit:config/*');
+  await box.json('send', 'a', `WRITE ${box.project}/config/db`, '--wait');
+  expect(await log(box)).toEqual([['rule', 'deny', 'edit:config/*']]);
+});
+
+test('a path that Gemini would decode, strip or search for is left to the person', async () => {
+  const { box } = await withSession('gemini');
+  for (const name of ['.github/ci.yml', 'there.yml']) box.write(join(box.project, name), 'old');
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:*');
+  const replace = (file_path) =>
+    `CALL replace ${JSON.stringify({ file_path, instruction: 'x', old_string: 'old', new_string: 'new' })}`;
+  for (const prompt of [replace('ci.yml'), 'WRITE %2egithub/a.yml', 'WRITE @.github/b.yml'])
+    expect((await leftToPerson(box, prompt)).kind).toBe('permission');
+  await box.ok('send', 'a', replace('there.yml'), '--wait');
+  expect(readFileSync(join(box.project, 'there.yml'), 'utf8')).toBe('new');
 });
 
 test('no rule answers a trust dialog, and the log has the answers of --trust, of an agent and of the pane', async () => {
