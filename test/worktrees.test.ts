@@ -94,6 +94,26 @@ test('a diff shows the work since the base, and removal refuses whatever would b
   expect(existsSync(join(cwd, 'committed'))).toBe(true);
 });
 
+test('removal sees the changes that git status hides, and never takes another worktree along', async () => {
+  const { box, git, commit, shell } = await withRepository();
+  commit(box.project, 'second');
+  const { cwd } = await shell('a', '--worktree', 'fix');
+  await box.ok('rm', 'a');
+  git(cwd, 'update-index', '--assume-unchanged', 'src/first');
+  git(cwd, 'update-index', '--skip-worktree', 'second');
+  for (const name of ['src/first', 'second']) box.write(join(cwd, name), 'changed');
+  expect((await box.fails('worktree-has-work', 'worktree', 'rm', 'fix')).message).toContain('2 uncommitted files');
+  for (const name of ['src/first', 'second']) box.write(join(cwd, name), `${name}\n`);
+
+  box.write(join(box.project, '.git/info/exclude'), 'inner\n');
+  git(cwd, 'worktree', 'add', 'inner');
+  const work = box.write(join(cwd, 'inner/work'), 'not committed');
+  for (const flags of [[], ['--force']]) await box.fails('forbidden', 'worktree', 'rm', 'fix', ...flags);
+  expect(existsSync(work)).toBe(true);
+  git(cwd, 'worktree', 'remove', '--force', 'inner');
+  await box.ok('worktree', 'rm', 'fix');
+});
+
 test('a worktree that git has lost, or whose repository moved, is found again once it is repaired', async () => {
   const { box, git, shell, changed } = await withRepository();
   const { cwd } = await shell('a', '--worktree', 'fix');

@@ -33,10 +33,13 @@ export function claimFolder(parent: string, name: string, reserved: string[]): s
   }
 }
 
-/** The folder in which git has this branch checked out, if any. */
-export async function folderWith(git: Git, dir: string, branch: string): Promise<string | undefined> {
-  const entries = (await git.run(dir, 'worktree', 'list', '--porcelain')).split('\n\n').map((entry) => entry.split('\n'));
-  return entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.replace(/^worktree /, '');
+/** Every checkout of a repository, and the branch that it is on. */
+export async function checkoutsOf(git: Git, dir: string): Promise<{ path: string; branch: string | undefined }[]> {
+  const entries = (await git.run(dir, 'worktree', 'list', '--porcelain')).split('\n\n');
+  return entries.map((entry) => ({
+    path: /^worktree (.*)/.exec(entry)?.[1] ?? '',
+    branch: /^branch refs\/heads\/(.*)/m.exec(entry)?.[1],
+  }));
 }
 
 /** The arguments that check out the branch if it is there, else the one remote's that has it, else a new one at `commit`. */

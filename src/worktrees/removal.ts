@@ -1,6 +1,9 @@
 // What would be lost with a worktree.
+import { existsSync, lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import { SignalboxError } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
+import { checkoutsOf } from './checkout.js';
 import type { Git } from './git.js';
 import { commonDirOf, type WorktreeRecord } from './records.js';
 
@@ -19,12 +22,31 @@ async function unmerged(git: Git, record: WorktreeRecord): Promise<number> {
   return Math.min(...(await Promise.all([tips[0] || baseCommit, tips[1] || baseCommit].map(lacking))).map(Number));
 }
 
+/** Tools make worktrees of their own, in a folder that is ignored. Git would delete one with the rest. */
+export async function requireNoneInside(git: Git, { path }: WorktreeRecord): Promise<void> {
+  const inner = (await checkoutsOf(git, path)).find((other) => other.path.startsWith(`${path}/`) && existsSync(other.path));
+  if (!inner) return;
+  const hint = `Move it, or remove it with \`git worktree remove ${shellWord(inner.path)}\`.`;
+  throw new SignalboxError('forbidden', `${path} holds another worktree, ${inner.path}.`, hint);
+}
+
+/** How many files have changed that git is told not to look at, by assume-unchanged or skip-worktree. */
+async function hiddenChanges(git: Git, top: string): Promise<number> {
+  const files = (await git.run(top, 'ls-files', '-v', '--stage', '-z')).split('\0').flatMap((entry) => {
+    const [, hash, name] = /^[a-zS] \d+ (\w+) \d\t(.*)$/s.exec(entry) ?? [];
+    return name && lstatSync(join(top, name), { throwIfNoEntry: false })?.isFile() ? { hash, name } : [];
+  });
+  const hashes = (await git.run(top, 'hash-object', '--', ...files.map(({ name }) => name))).split('\n');
+  return files.filter(({ hash }, n) => hash !== hashes[n]).length;
+}
+
 export async function requireNoWork(git: Git, record: WorktreeRecord): Promise<void> {
   const { path, branch, base, state } = record;
   if (state === 'missing') throw missingError(record);
   // The flags overrule settings that would hide some.
   const status = await git.run(path, 'status', '--porcelain', '--untracked-files=all', '--ignore-submodules=none');
-  const [files, commits] = [status ? status.split('\n').length : 0, await unmerged(git, record)];
+  const files = (status ? status.split('\n').length : 0) + (await hiddenChanges(git, path));
+  const commits = await unmerged(git, record);
   const work = [
     files && counted(files, 'uncommitted file'),
     commits && `${counted(commits, 'commit')} not merged into ${base ?? 'its base'}`,

@@ -6,10 +6,10 @@ import { SignalboxError } from '../protocol/errors.js';
 import type { Environment } from '../protocol/home.js';
 import { shellWord } from '../protocol/text.js';
 import type { Store } from '../store/store.js';
-import { addArguments, claimFolder, folderName, folderWith, requireBranchName } from './checkout.js';
+import { addArguments, checkoutsOf, claimFolder, folderName, requireBranchName } from './checkout.js';
 import { Git } from './git.js';
 import { commonDirOf, gitDirAt, locate, markedId, markerOf, repositoryOf, type WorktreeRecord } from './records.js';
-import { missingError, requireNoWork } from './removal.js';
+import { missingError, requireNoneInside, requireNoWork } from './removal.js';
 
 export interface WorktreesContext {
   /** Holds the worktrees that we make. */
@@ -132,7 +132,7 @@ export class Worktrees {
     const [baseCommit, from, existing] = await Promise.all([
       git.commitOf(top, 'HEAD'),
       git.branchOf(top),
-      folderWith(git, top, branch),
+      checkoutsOf(git, top).then((checkouts) => checkouts.find((one) => one.branch === branch)?.path),
     ]);
     if (!baseCommit) throw new SignalboxError('git-failed', `${top} has no commit to branch from.`, 'Commit something first.');
     // From inside the worktree itself, the base is that of the main checkout.
@@ -194,6 +194,7 @@ export class Worktrees {
         throw new SignalboxError('forbidden', `Signalbox did not create ${now.path}.`, hint);
       }
       requireUnused();
+      if (now.state !== 'missing') await requireNoneInside(git, now);
       if (!force) await requireNoWork(git, now);
       requireUnused();
       // Whatever stands where a missing one was is not known to be ours.
