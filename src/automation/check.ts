@@ -34,6 +34,8 @@ export async function runCheck({ command, timeoutMs, cwd, env, signal }: Check):
       ...{ cwd, env, detached: true },
       stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
     }).on('error', reject);
+    // With no file descriptor left, it has no streams.
+    if (child.pid === undefined) return;
     const kill = () => child.stdio[3]?.destroy();
     let timer = setTimeout(() => {
       timedOut = true;

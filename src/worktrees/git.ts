@@ -29,12 +29,13 @@ export class Git {
     const child = spawn('git', ['-C', dir, ...args], { env: { ...this.env, ...env }, signal, stdio: ['ignore', 'pipe', 'pipe'] });
     const chunks: Buffer[] = [];
     let size = 0;
-    child.stdout.on('data', (chunk: Buffer) => {
+    // With no file descriptor left, it has no streams, and its error follows.
+    child.stdout?.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
       if (size > MAX_OUTPUT_BYTES) child.stdout.destroy();
     });
-    const [[code], said] = await Promise.all([once(child, 'close'), text(child.stderr)]).catch((error) => {
+    const [[code], said] = await Promise.all([once(child, 'close'), child.stderr ? text(child.stderr) : '']).catch((error) => {
       if (signal?.aborted) throw new SignalboxError('cancelled', 'The caller has gone.');
       if (systemCode(error) !== 'ENOENT') throw error;
       throw new SignalboxError('git-failed', "git is not installed, or not on the daemon's PATH.", 'Install it.');

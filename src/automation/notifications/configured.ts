@@ -61,10 +61,17 @@ function run([program, ...args]: [string, ...string[]], notice: Notice, env: Env
   return new Promise<Failure | undefined>((resolve) => {
     const words = args.map((arg) => argumentFor(arg, notice));
     const child = spawn(program, words, { env, cwd: env.HOME, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-    const kill = () => child.pid && child.exitCode === null && child.signalCode === null && process.kill(-child.pid, 'SIGKILL');
-    signal.addEventListener('abort', kill);
-    child.stdin.on('error', () => undefined).end(`${JSON.stringify(notice)}\n`);
     child.on('error', (error) => resolve({ why: `it could not be started (${systemCode(error)})`, retry: true }));
+    const { pid } = child;
+    if (pid === undefined) return;
+    signal.addEventListener('abort', () => {
+      try {
+        if (child.exitCode === null && child.signalCode === null) process.kill(-pid, 'SIGKILL');
+      } catch (error) {
+        resolve({ why: `it did not end in time, and could not be killed (${systemCode(error)})`, retry: false });
+      }
+    });
+    child.stdin.on('error', () => undefined).end(`${JSON.stringify(notice)}\n`);
     child.on('exit', (code, ending) => {
       const why = signal.aborted ? 'it did not end in time' : `it ended with ${ending ?? `exit code ${code}`}`;
       resolve(code === 0 ? undefined : { why, retry: true });
