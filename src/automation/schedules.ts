@@ -73,7 +73,8 @@ export class Schedules {
     const { delivery } = this.context;
     const sendId = timing.cron === null ? id : derivedId(id, new Date(due).toISOString().replace('.000', ''));
     const waits = (last: string) => delivery.find(last)?.state === 'queued' || this.relays.stateOf(last) === 'delivering';
-    if (lastSendId !== null && waits(lastSendId)) return { skipped: skipped + 1 };
+    // One whose send is stored was cut short by a crash or a full disk, and is completed.
+    if (lastSendId !== null && waits(lastSendId) && !delivery.find(sendId)) return { skipped: skipped + 1 };
     try {
       delivery.enqueue(session, { ...request, id: sendId });
       const from = { id: session.id, host: LOCAL_HOST, address: session.address };

@@ -53,6 +53,23 @@ test('the firings missed while the daemon was down make one', async () => {
   expect(readFileSync(join(box.project, 'log'), 'utf8')).toBe('fired\n');
 });
 
+test('a firing that a crash left half made gets its relay, though the reply before it still waits', async () => {
+  const { box } = await withSession();
+  await box.exits(5, 'send', 'a', 'RUN touch x', '--wait');
+  await box.ok('new', 'sh', '--tool', 'shell');
+  await box.ok('send', 'sh', 'true', '--cron', '0 0 1 1 *', '--id', 'y', '--reply-to', 'a');
+  const relays = async () => (await box.ok('relay', 'ls')).map(({ state }) => state);
+  await box.killDaemon();
+  moveFiring(box, Date.UTC(2020, 0));
+  await expect.poll(relays).toEqual(['delivering']);
+
+  await box.ok('send', 'sh', 'true', '--id', 'y:2021-01-01T00:00:00Z', '--wait');
+  await box.killDaemon();
+  moveFiring(box, Date.UTC(2021, 0));
+  expect(await only(box)).toMatchObject({ fired: 2, skipped: 0 });
+  await expect.poll(relays).toEqual(['delivering', 'delivering']);
+});
+
 test('firings do not pile up behind a dialog, and ending the schedule cancels the one that waits', async () => {
   const { box } = await withSession();
   const { dialog } = await box.exits(5, 'send', 'a', 'RUN touch x', '--wait');
