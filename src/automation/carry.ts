@@ -45,6 +45,10 @@ async function deliver(ask: Ask, { deliveryId: id, to, text, hopsLeft }: StoredR
 
 /** Returns what has changed, which must be stored before the next step. */
 export async function carry(ask: Ask, relay: StoredRelay): Promise<Partial<StoredRelay>> {
+  // Any call would dial a lost host at once. Its link has a back-off, and announces its return.
+  const { host } = relay.state === 'waiting' ? relay.from : relay.to;
+  const lost = (await ask('hosts.list', {})).find(({ name }) => name === host)?.error;
+  if (lost) return { detail: lost.message };
   if (relay.state === 'waiting') return awaitReply(ask, relay);
   const receipt = (await deliveryOf(ask, relay)) ?? (await deliver(ask, relay));
   if (!receipt) return { state: 'failed', detail: `${relay.to.address} has been deleted.`, text: null };
