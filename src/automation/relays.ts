@@ -141,6 +141,12 @@ export class Relays {
     return this.table.get(id)?.state;
   }
 
+  /** Its two addresses, or none if there is no such relay. */
+  endsOf(id: string): string[] {
+    const relay = this.table.get(id);
+    return relay ? [relay.from.address, relay.to.address] : [];
+  }
+
   /** Stores a relay, and then makes its send. A send that is refused at once has its caller told, and no relay. */
   create(given: Request & { from: string; to: string; maxHops?: number | undefined }) {
     const { from: source, to: target, maxHops, id = randomUUID(), ...request } = given;

@@ -21,8 +21,11 @@ export const AUTOMATION_SCHEMA = TABLES_SCHEMA + AUDIT_SCHEMA;
 const AUDIT_ENTRIES = 100;
 
 /** This daemon's own pairings are not lent to the hosts that reach it. */
-function requireReach({ via }: Connection, ...keys: string[]): void {
-  if (via !== 'link' || keys.every((key) => resolveTarget({ key }).host === LOCAL_HOST)) return;
+const mayReach = ({ via }: Connection, ...keys: string[]) =>
+  via !== 'link' || keys.every((key) => resolveTarget({ key }).host === LOCAL_HOST);
+
+function requireReach(connection: Connection, ...keys: string[]): void {
+  if (mayReach(connection, ...keys)) return;
   throw new SignalboxError(
     'forbidden',
     'A call from another host is never forwarded.',
@@ -74,9 +77,15 @@ export function createAutomation(
       requireReach(connection, request.from, request.to);
       return relays.create(request);
     },
-    'relays.get': ({ id }) => relays.get(id),
-    'relays.list': () => relays.list(),
-    'relays.delete': ({ id }) => relays.cancel(id),
+    'relays.get': ({ id }, { connection }) => {
+      requireReach(connection, ...relays.endsOf(id));
+      return relays.get(id);
+    },
+    'relays.list': (_, { connection }) => relays.list().filter(({ from, to }) => mayReach(connection, from, to)),
+    'relays.delete': ({ id }, { connection }) => {
+      requireReach(connection, ...relays.endsOf(id));
+      return relays.cancel(id);
+    },
     'approvals.set': ({ key, forMs, allow, deny = [], stopOn = [] }) =>
       after(key, (session) => approvals.set(session, { allow, deny, stopOn }, forMs)),
     'approvals.clear': ({ key }) => after(key, (session) => approvals.clear(session)),

@@ -1,7 +1,8 @@
+import { createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withSession } from '../support/box.js';
+import { openBox, withSession } from '../support/box.js';
 import { addHost } from '../support/hosts.js';
 
 const relay = async (box, id) => (await box.ok('relay', 'ls')).find((one) => one.id === id);
@@ -139,4 +140,32 @@ test("another host's schedules, rules and verifications are reached from here, a
   await box.fails('usage', 'send', 'a@far', 'x', '--in', '1h', '--reply-to', 'a');
   await far.killDaemon();
   expect(await box.run(['schedule', 'ls'])).toMatchObject({ code: 0, stderr: expect.stringContaining('far: ') });
+});
+
+test("a relay is not driven on to a third host over a link, and leaves a lost host to its link's back-off", async () => {
+  const { box, session } = await withSession();
+  const [near, far] = [await openBox([]), await addHost(box, 'far')];
+  await near.ok('host', 'add', 'middle', (await box.ok('pair')).link);
+  await box.ok('new', 'sh@far', '--tool', 'shell', '--cwd', far.project);
+  await box.ok('send', 'sh@far', GATED, '--reply-to', 'a', '--id', 'r');
+  await expect(near.client().call('relays.get', { host: 'middle', id: 'r' })).rejects.toMatchObject({ code: 'forbidden' });
+  await near.fails('forbidden', 'relay', 'rm', 'r', '--host', 'middle');
+  expect(await near.ok('relay', 'ls', '--host', 'middle')).toEqual([]);
+
+  const { port } = new URL((await far.ok('daemon', 'status')).url);
+  await far.ok('daemon', 'stop');
+  let dials = 0;
+  const server = createServer((socket) => {
+    dials++;
+    socket.destroy();
+  }).listen(Number(port), '127.0.0.1');
+  box.afterwards(() => server.close());
+  await expect.poll(async () => (await relay(box, 'r')).detail).toContain('unreachable');
+  const client = box.client();
+  for (let n = 0; n < 100; n++) {
+    await client.call('sessions.patch', { key: session.address, label: `${n}` });
+    await client.call('relays.get', { id: 'r' });
+  }
+  // The back-off makes no more than this within the test's deadline.
+  expect(dials).toBeLessThan(20);
 });
