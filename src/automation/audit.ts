@@ -86,17 +86,20 @@ export class Audit {
     if (dialog) this.watched.set(session, { dialog, launchId, answers: 0 });
   }
 
-  list(sessions: Session[], limit: number): AuditEntry[] {
+  /** The entries of these sessions, and of the deleted ones whose last address starts with `prefix`. */
+  list(sessions: Session[], prefix: string, limit: number): AuditEntry[] {
     const addresses = new Map(sessions.map(({ id, address }) => [id, address]));
     const rows = this.store.all<{ id: string; entry: string }>(
-      'SELECT session_id AS id, entry FROM audit WHERE session_id IN (SELECT value FROM json_each(?)) ORDER BY place DESC LIMIT ?',
-      ...[JSON.stringify([...addresses.keys()]), limit],
+      `SELECT session_id AS id, entry FROM audit
+       WHERE session_id IN (SELECT value FROM json_each(?)) OR instr(entry ->> 'address', ?) = 1 ORDER BY place DESC LIMIT ?`,
+      ...[JSON.stringify([...addresses.keys()]), prefix, limit],
     );
     return rows.reverse().map(({ id, entry }) => ({ address: addresses.get(id), sessionId: id, ...JSON.parse(entry) }));
   }
 
-  onDelete(session: Session): void {
-    this.store.run('DELETE FROM audit WHERE session_id = ?', session.id);
+  /** Its entries stay, under the address that it had last. */
+  onDelete({ id, address }: Session): void {
+    this.store.run("UPDATE audit SET entry = json_set(entry, '$.address', ?) WHERE session_id = ?", address, id);
   }
 
   /** What a deleted conversation said goes. That a dialog was answered, when and by whom, stays. */

@@ -9,7 +9,7 @@ import { Verifier } from '../automation/verifier.js';
 import type { Call, HandlersOf } from '../gateway/calls.js';
 import type { Events } from '../gateway/events.js';
 import { SignalboxError } from '../protocol/errors.js';
-import { LOCAL_HOST, resolveTarget, type SessionKey } from '../protocol/keys.js';
+import { addressOf, LOCAL_HOST, resolveTarget, type SessionKey } from '../protocol/keys.js';
 import type { automationMethods } from '../protocol/methods/automation.js';
 import type { Ask, Caller } from '../protocol/methods.js';
 import type { Dialog, Session as SessionData } from '../protocol/types.js';
@@ -89,7 +89,11 @@ export function createAutomation(
     'approvals.set': ({ key, forMs, allow, deny = [], stopOn = [] }) =>
       after(key, (session) => approvals.set(session, { allow, deny, stopOn }, forMs)),
     'approvals.clear': ({ key }) => after(key, (session) => approvals.clear(session)),
-    'audit.list': ({ limit = AUDIT_ENTRIES, ...scope }) => audit.list(chosen(scope), limit),
+    'audit.list': ({ limit = AUDIT_ENTRIES, key, agentId }) => {
+      const prefix = key ? addressOf(key) : agentId ? `agent:${agentId}:` : 'agent:';
+      const ofDeleted = key && !sessions.has(key) ? audit.list([], prefix, limit) : [];
+      return ofDeleted.length ? ofDeleted : audit.list(chosen({ key, agentId }), prefix, limit);
+    },
     'dialogs.respond': ({ key, ...response }, { caller, connection }) =>
       after(key, (session) => audit.respond(session, response, answererOf(caller, connection))),
   };

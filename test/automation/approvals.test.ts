@@ -128,7 +128,11 @@ test('no rule answers a trust dialog, and the log has the answers of --trust, of
   await box.ok('history', 'rm', rows[0].ref, '--yes');
   expect(await box.ok('audit', 'a')).toMatchObject([{ by: 'pane', text: '' }]);
   await box.ok('rm', 'a', '--yes');
-  expect(await box.ok('audit')).toHaveLength(2);
+  await box.ok('rm', 'c', '--yes');
+  expect((await box.ok('audit')).map(({ address }) => address)).toEqual([...'bca'].map((key) => `agent:main:${key}@local`));
+  expect(await log(box, 'c')).toEqual([['trust-flag', 'allow', null]]);
+  expect(await box.ok('audit', '--agent', 'main')).toHaveLength(3);
+  await box.fails('session-not-found', 'audit', 'nobody');
 
   await box.fails('usage', 'auto', 'b', '--allow', 'ls');
   await box.fails('invalid-params', 'auto', 'b', '--for', '1h', '--allow', 'npm test && ls');
