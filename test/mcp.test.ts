@@ -38,6 +38,7 @@ test('an agent creates, prompts, reads and searches on another host, and a repea
     branch: 'fix',
     state: 'idle',
   });
+  expect(await box.ok('worktree', 'ls')).toMatchObject([{ host: 'build', sessions: [key] }]);
   await call('create_session', { key: 'here', tool: 'shell' });
   expect((await call('list_sessions')).sessions).toMatchObject([{ cwd: box.project }, { address: key }]);
 

@@ -34,12 +34,12 @@ export function verifyOf({ verify: command, retries, verifyTimeout: timeoutMs }:
   throw new SignalboxError('usage', 'There is no command to verify with.', 'Give one, as in --verify "npm test".');
 }
 
-/** One session's rows, or those of every host that `--host` leaves, by time. A host that fails is named, and left out. */
+/** One session's rows, or those of every host that `--host` leaves, in order. A host that fails is named, and left out. */
 export async function gather<Row>(
   { client, scope, target, terminal }: Context,
   key: string | undefined,
   list: (where: Context['scope'] | Target) => Promise<Row[]>,
-  timeOf: (row: Row) => string,
+  orderOf: (row: Row) => string,
 ): Promise<Row[]> {
   if (key !== undefined) return list(target(key));
   if (scope.host !== undefined) return list(scope);
@@ -50,7 +50,7 @@ export async function gather<Row>(
     }),
   );
   const rows = await Promise.all([list({ ...scope, host: LOCAL_HOST }), ...others]);
-  return rows.flat().sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
+  return rows.flat().sort((a, b) => orderOf(a).localeCompare(orderOf(b)));
 }
 
 /** In its two largest units, such as `1h 30m`. */

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { gather } from '../automation.js';
 import { type Command, outcome } from '../command.js';
 import { table } from '../style.js';
 
@@ -6,19 +7,27 @@ export const worktreeLs: Command = {
   usage: 'worktree ls',
   summary: 'List the worktrees, and the sessions in each',
   examples: ['worktree ls', 'worktree ls --host build --json'],
-  run: async ({ client, scope: { host } }) =>
-    outcome(await client.call('worktrees.list', { host }), {
+  async run(context) {
+    const all = await gather(
+      context,
+      undefined,
+      ({ host }) => context.client.call('worktrees.list', { host }),
+      ({ host }) => host,
+    );
+    return outcome(all, {
       note: (worktrees) => (worktrees.length ? '' : 'No worktrees. Make one with: signalbox new KEY --worktree BRANCH'),
       text(worktrees, style) {
-        const rows = worktrees.map(({ branch, state, base, path, created, sessions }) => [
+        const rows = worktrees.map(({ branch, state, base, host, path, created, sessions }) => [
           state === 'ok' ? branch : `${branch} ${style.yellow(`(${state})`)}`,
           base ?? '',
+          host,
           created ? path : `${path} ${style.dim('(yours)')}`,
           sessions.join(' '),
         ]);
-        return rows.length ? table([['BRANCH', 'BASE', 'FOLDER', 'SESSIONS'].map(style.dim), ...rows]) : '';
+        return rows.length ? table([['BRANCH', 'BASE', 'HOST', 'FOLDER', 'SESSIONS'].map(style.dim), ...rows]) : '';
       },
-    }),
+    });
+  },
 };
 
 export const worktreeRm: Command<[string], { force?: boolean }> = {
