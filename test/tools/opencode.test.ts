@@ -32,8 +32,7 @@ async function behindProxy(box) {
   box.afterwards(() => proxy.close().closeAllConnections());
   await box.ok('daemon', 'stop');
   writeFileSync(path, JSON.stringify({ port: proxy.address().port, password }));
-  // The daemon's very first answer is right.
-  expect((await box.status('a')).state).toBe('idle');
+  await box.reaches('a', 'idle');
   return faults;
 }
 

@@ -173,6 +173,8 @@ export class OpenCodeDriver implements Driver {
     // A conversation is noted before any prompt goes to it.
     if (!current) return 'absent';
     try {
+      // A prompt is acknowledged before it is stored, and waits in between for the providers to load. So does this.
+      await this.api.call('/config/providers', undefined, LOOK_UP_DEADLINE_MS);
       await this.api.call(`/session/${current}/message/${messageId}`, undefined, LOOK_UP_DEADLINE_MS);
       return 'present';
     } catch (error) {
