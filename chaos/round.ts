@@ -91,7 +91,10 @@ export async function playRound(tool: string, round: Round, program?: string) {
   }
 
   try {
-    for (let session = 0; session < round.sessions; session++) await settle(session, await provoke(session, 'first'));
+    for (let session = 0; session < round.sessions; session++) {
+      const id = await provoke(session, 'first');
+      await insist(id, async () => (await near.call('chat.receipt', { id })).turn?.state === 'completed');
+    }
     const ran = await Promise.allSettled(round.clients.map(runClient));
     await Promise.all(striking);
     for (const outcome of ran) if (outcome.status === 'rejected') throw outcome.reason;
