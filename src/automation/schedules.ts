@@ -32,7 +32,8 @@ export class Schedules {
     private readonly context: AutomationContext,
     private readonly relays: Relays,
   ) {
-    this.table = new Table<Stored>(context.store, 'schedules', ({ timing }) => timing.nextAt !== null);
+    // A timer whose send was refused stays in the list, with its text, until someone removes it.
+    this.table = new Table<Stored>(context.store, 'schedules', ({ timing, error }) => timing.nextAt !== null || error !== null);
   }
 
   /** Fires what is due, and sleeps until the next. */
@@ -41,7 +42,7 @@ export class Schedules {
     let wakeAt: number;
     try {
       for (const schedule of this.soonestFirst()) this.fireIfDue(schedule);
-      wakeAt = this.soonestFirst().map(dueAt)[0] ?? Number.NaN;
+      wakeAt = this.soonestFirst()[0]?.timing.nextAt ?? Number.NaN;
     } catch (error) {
       this.context.onError(error);
       wakeAt = Date.now() + RETRY_MS;
@@ -63,8 +64,8 @@ export class Schedules {
     if (!session) return this.table.delete(schedule.id);
     const { due, timing } = advance(schedule.timing, Date.now());
     if (timing === schedule.timing) return;
-    const request = timing.nextAt === null ? { text: '' } : schedule.request;
-    this.table.save({ ...schedule, ...(due !== undefined && this.fire(schedule, session, due)), timing, request });
+    const after = { ...schedule, ...(due !== undefined && this.fire(schedule, session, due)), timing };
+    this.table.save(timing.nextAt === null && !after.error ? { ...after, request: { text: '' } } : after);
     session.poke();
   }
 
@@ -135,8 +136,8 @@ export class Schedules {
   }
 
   nextFiring(session: Session): string | null {
-    const [first] = this.soonestFirst(session);
-    return first ? new Date(dueAt(first)).toISOString() : null;
+    const at = this.soonestFirst(session)[0]?.timing.nextAt;
+    return at ? new Date(at).toISOString() : null;
   }
 
   delete(id: string): Schedule {

@@ -127,3 +127,17 @@ test('a state.db from before automation opens, and takes a schedule', async () =
   await box.ok('new', 'a', '--tool', 'shell');
   expect(await box.ok('send', 'a', 'true', '--in', '1h')).toMatchObject({ fired: 0, cron: null });
 });
+
+test('a timer whose send is refused stays listed, with its text and the reason', async () => {
+  const { box } = await withSession('shell');
+  const client = box.client();
+  await Promise.all([
+    client.call('schedules.create', { key: 'a', id: 't', text: 'echo later', in: '2s' }),
+    client.call('chat.send', { key: 'a', id: 't', text: 'true' }),
+  ]);
+  await expect
+    .poll(() => box.ok('schedule', 'ls'))
+    .toMatchObject([{ text: 'echo later', nextAt: null, error: expect.any(String) }]);
+  await box.ok('schedule', 'rm', 't');
+  expect(await box.ok('schedule', 'ls')).toEqual([]);
+});
