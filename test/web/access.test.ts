@@ -60,6 +60,7 @@ test('`open` and `serve --open` hand the browser a link that pairs', async () =>
   await (await visit(box, 'desktop', { link: readText(shown).trim() })).sees('No sessions yet');
   const { link } = await box.ok('open', { env });
   await expect.poll(() => readText(shown)).toContain(link);
+  expect((await box.ok('serve', '--open')).link).toContain('#pair=');
   expect((await box.run(['open'])).stderr).toContain('No browser could be started');
   await box.ok('daemon', 'stop');
   await serving.done;

@@ -20,7 +20,7 @@ export const LANGUAGES: Record<string, { name: string; load(): Promise<{ default
 export function wordsOf(locale: string, catalogue: Catalogue) {
   const compact = new Intl.NumberFormat(locale, { notation: 'compact', maximumFractionDigits: 1 });
   const dollars = new Intl.NumberFormat(locale, { style: 'currency', currency: 'USD', currencyDisplay: 'narrowSymbol' });
-  const relative = new Intl.RelativeTimeFormat(locale, { style: 'narrow' });
+  const relative = new Intl.RelativeTimeFormat(locale, { style: 'short' });
   const clock = new Intl.DateTimeFormat(locale, { timeStyle: 'short' });
   const calendar = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle: 'short' });
   return {
