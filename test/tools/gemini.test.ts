@@ -93,3 +93,12 @@ test('a conversation that a person opens with /resume is followed, and survives 
   await box.ok('send', 'a', '/compress', '--command', '--wait');
   expect((await box.ok('send', 'a', 'second', '--wait')).reply).toBe('ECHO second');
 });
+
+test('a second launch in the folder does not cost an unprompted session its conversation', async () => {
+  const { box } = await withSession('gemini');
+  await box.ok('new', 'b', '--tool', 'gemini');
+  await box.ask('a', 'first');
+  await box.ok('restart', 'b');
+  expect(await box.ok('restart', 'a')).toMatchObject({ resumed: true });
+  expect((await box.ask('a', 'second')).history).toEqual(['first']);
+});

@@ -1,6 +1,8 @@
 // Where Gemini CLI keeps the files of a conversation.
-import { join } from 'node:path';
-import { headOf, listDir, parseObject, readText, realFolder } from '../files.js';
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { headOf, listDir, parseObject, readText, realFolder, statOf } from '../files.js';
 import type { Place } from '../tool.js';
 
 /** A header starts with the id, a hash and the time, whatever follows them. */
@@ -39,4 +41,19 @@ export function filesIn(chats: string, id: string): string[] {
 export function filesOf(place: Place, id: string): string[] {
   const project = projectDir(place);
   return project ? filesIn(join(project, 'chats'), id) : [];
+}
+
+/**
+ * Each launch deletes the folder's transcripts that have no prompt yet, those of running tools too. Such a tool would go on in a
+ * file with no header, which it cannot resume and which the next launch deletes.
+ */
+export function restoreHeader({ cwd }: Place, id: string, path: string): void {
+  if (!isNamedFor(id, basename(path)) || statOf(path)) return;
+  const [now, projectHash] = [new Date().toISOString(), createHash('sha256').update(realFolder(cwd)).digest('hex')];
+  const header = { sessionId: id, projectHash, startTime: now, lastUpdated: now, kind: 'main' };
+  try {
+    writeFileSync(path, `${JSON.stringify(header)}\n`, { flag: 'wx' });
+  } catch {
+    // The tool was quicker, or its folder has gone.
+  }
 }

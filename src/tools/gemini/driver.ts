@@ -7,7 +7,7 @@ import type { Screen } from '../../terminal/screen.js';
 import { isRunning, watchFiles } from '../files.js';
 import type { Answer, Driver, Handover, Launch, Observation, Prompt, Seat } from '../tool.js';
 import { giveAnswer, type Keyboard, notTaken } from './answers.js';
-import { filesOf, projectDir } from './chats.js';
+import { filesOf, projectDir, restoreHeader } from './chats.js';
 import { HOOK_LOG, type Reports, readReports } from './hooks.js';
 import { hasLoaded } from './resume.js';
 import { type Call, callsOf } from './rows.js';
@@ -79,6 +79,9 @@ export class GeminiDriver implements Driver {
   observe(screen: Screen, ready: boolean): Observation {
     const reading = readScreen(screen);
     const [phase, now] = [this.phase(), Date.now()];
+    const { start } = this.reports;
+    if (phase === 'open' && reading.draft !== undefined && start?.file && !start.loads && start.id === this.conversationId)
+      restoreHeader(this.launch, start.id, start.file);
     const parts = `${reading.title} ${reading.draft !== undefined} ${reading.panel?.selected !== undefined}`;
     if (parts !== this.layout.parts) this.layout = { parts, since: now };
     // After a restart of the daemon, none of this has only just happened.
