@@ -14,7 +14,7 @@ const table = (head: string[], rows: string[][]) =>
     .join('\n');
 
 const methodRows = Object.entries(methods).map(([name, { summary, params, result }]) => {
-  const own = Object.entries(params.shape).filter(([param]) => !['host', 'caller'].includes(param));
+  const own = Object.entries(params.shape).filter(([param]) => !['host', 'caller', 'ifId'].includes(param));
   const names = own.map(([param, schema]) => code(param + (schema.safeParse(undefined).success ? '?' : '')));
   return [
     code(name),

@@ -129,6 +129,10 @@ test('every method that takes a key reaches the same session for it', async () =
   }
   for (const [target, address] of targets)
     expect(await client.call('sessions.create', { ...target, tool: 'shell' })).toMatchObject({ address });
+  for (const [method, { params }] of keyed) {
+    const meant = { key: 'scratch', ifId: 'an earlier one', ...required[method] };
+    if ('ifId' in params.shape) await expect(client.call(method, meant), method).rejects.toThrow('is now another session');
+  }
 });
 
 test('no method has a parameter that could name a session past the resolver', () => {

@@ -105,6 +105,8 @@ export function createHandlers({
       if (parentKey && ref) throw new SignalboxError('invalid-params', 'sessions.create takes a parentKey or a ref, not both.');
       if (parentKey) return describe(await sessions.fork(sessions.find(parentKey), key, flags, caller));
       if (!key) throw new SignalboxError('invalid-params', 'sessions.create needs a key, or a parentKey to fork.');
+      // It then joins or relaunches that session, and makes no other.
+      if (key.ifId) sessions.find(key);
       if (ref) return describe(await sessions.resume(key, await historyFor(caller).find(ref), flags, caller));
       return describe(await sessions.create(key, flags, caller));
     },
@@ -126,11 +128,7 @@ export function createHandlers({
     'sessions.restart': ({ key, model }) => after(key, (session) => sessions.restart(session, model)),
     'sessions.reset': ({ key }) => after(key, (session) => sessions.reset(session)),
     'sessions.stop': ({ key }) => after(key, (session) => sessions.stop(session)),
-    'sessions.delete': ({ key, deleteTranscript = false, ifId }) => {
-      const session = sessions.find(key);
-      if (ifId === undefined || ifId === session.id) return sessions.delete(session, deleteTranscript);
-      throw new SignalboxError('session-not-found', `${session.address} is now another session. Nothing was deleted.`);
-    },
+    'sessions.delete': ({ key, deleteTranscript = false }) => sessions.delete(sessions.find(key), deleteTranscript),
 
     'chat.send': ({ key, ...request }, { connection }) => delivery.send(key, request, connection.signal),
     'chat.wait': async ({ key, sendId, timeoutMs }, { caller, connection: { signal } }) => {

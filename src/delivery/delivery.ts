@@ -213,8 +213,6 @@ export class Delivery {
     if (earlier?.address === addressOf(key) && !this.sessions.withId(earlier.sessionId) && !this.sessions.has(key))
       return this.describe(earlier);
     const session = this.sessions.find(key);
-    if (request.ifId !== undefined && request.ifId !== session.id)
-      throw new SignalboxError('session-not-found', `${session.address} is now another session. Nothing was sent.`);
     this.store(session, content, true);
     // Only a fault of ours, such as a full disk, keeps a send queued this long with nothing in its way.
     const timeoutMs = session.tool.startDeadlineMs + 3 * evidenceDeadlineMs(text);

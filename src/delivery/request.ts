@@ -13,7 +13,7 @@ const EXPIRES_MS = { usual: 86_400_000, now: 60_000 };
 /** Room for a large test suite. The session's queue waits meanwhile. */
 const VERIFY_TIMEOUT_MS = 30 * 60_000;
 
-export type Request = Omit<Params<'chat.send'>, 'key' | 'agentId' | 'host' | 'caller'>;
+export type Request = Omit<Params<'chat.send'>, 'key' | 'agentId' | 'ifId' | 'host' | 'caller'>;
 export type Content = ReturnType<typeof parseRequest>;
 
 export function parseRequest(request: Request) {

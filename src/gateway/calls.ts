@@ -7,11 +7,13 @@ import type { Permission } from '../protocol/schema.js';
 import { closest } from '../protocol/text.js';
 import type { Connection, Route } from '../protocol/wire.js';
 
-/** The first of these that a request has decides the agent; the others belong to that agent. */
+/** The first of these that a request has decides the agent, and is the one that `ifId` is about; the others belong to that agent. */
 export const KEY_PARAMS = ['parentKey', 'key', 'newKey'] as const;
 
 export type Resolved<M extends Method> = {
-  [P in keyof Params<M> as Exclude<P, 'host' | 'caller'>]: P extends (typeof KEY_PARAMS)[number] ? SessionKey : Params<M>[P];
+  [P in keyof Params<M> as Exclude<P, 'host' | 'caller' | 'ifId'>]: P extends (typeof KEY_PARAMS)[number]
+    ? SessionKey
+    : Params<M>[P];
 };
 
 export type Handlers = {
@@ -23,7 +25,7 @@ export type HandlersOf<Table> = Pick<Handlers, keyof Table & Method>;
 
 export type Call = (method: string, params: unknown, connection: Connection) => Promise<unknown>;
 
-type Parsed = Partial<Record<(typeof KEY_PARAMS)[number] | 'agentId' | 'host' | 'ref', string>> & { caller?: Caller };
+type Parsed = Partial<Record<(typeof KEY_PARAMS)[number] | 'agentId' | 'host' | 'ref' | 'ifId', string>> & { caller?: Caller };
 
 function parseParams(method: string, params: unknown): Parsed {
   if (!Object.hasOwn(methods, method)) {
@@ -52,8 +54,9 @@ function resolveParams({ host: named, caller: _, ...given }: Parsed, overLink: b
   for (const name of KEY_PARAMS) {
     const key = overLink ? given[name]?.split('@')[0] : given[name];
     if (key === undefined) continue;
-    ({ key: keys[name], host } = resolveTarget({ key, agentId, host }));
-    agentId = keys[name].agentId;
+    const target = resolveTarget({ key, agentId, host });
+    keys[name] = Object.keys(keys).length ? target.key : { ...target.key, ifId: given.ifId };
+    [agentId, host] = [target.key.agentId, target.host];
     params[name] = `agent:${agentId}:${keys[name].name}`;
   }
   return { params, keys, host, revision: ref?.revision };
@@ -69,7 +72,7 @@ export function createCall(handlers: Handlers, permit: (caller: Caller, to: Perm
     if (needs) permit(caller, needs);
     const { keys, ...request } = resolveParams(parsed, connection.via === 'link');
     const handler = handlers[method] as (params: object, call: object) => unknown;
-    const here = async (params: object) => handler({ ...params, ...keys }, { caller, connection });
+    const here = async ({ ifId: _, ...params }: Parsed) => handler({ ...params, ...keys }, { caller, connection });
     return connection.via === 'link' ? here(request.params) : route({ method, ...request, connection, here });
   };
 }

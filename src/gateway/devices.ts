@@ -43,6 +43,17 @@ export class Devices {
     return { code, expiresAt: new Date(expiresAt).toISOString() };
   }
 
+  private holderOf(token: string): Row | undefined {
+    return this.store.get<Row>('SELECT * FROM devices WHERE token_hash = ?', hashOf(token));
+  }
+
+  /** Spends a code for a device that holds a good token already, so that the code is left to nobody else. */
+  keep(code: string, token: string): { deviceId: string; token: string } | undefined {
+    const row = this.holderOf(token);
+    if (row) this.store.run('DELETE FROM invitations WHERE code_hash = ?', hashOf(code));
+    return row && { deviceId: row.id, token };
+  }
+
   /** Trades a code for a credential, which takes the place of that peer's last one. */
   redeem(code: string, name: string, peer: string | null, from: string): { deviceId: string; token: string } {
     this.failed.codes.check(from);
@@ -64,7 +75,7 @@ export class Devices {
   /** The device's id, or undefined for the home's own token. A right token always passes, so nobody can lock a device out. */
   authenticate(token: string, from: string): string | undefined {
     if (timingSafeEqual(Buffer.from(hashOf(token)), Buffer.from(hashOf(this.ownToken)))) return undefined;
-    const row = this.store.get<Row>('SELECT * FROM devices WHERE token_hash = ?', hashOf(token));
+    const row = this.holderOf(token);
     const hint =
       'Pair with a link from `signalbox pair`, or send the file `token` in the Signalbox home as "Authorization: Bearer …".';
     if (!row)

@@ -61,10 +61,11 @@ async function bodyOf(request: IncomingMessage, maxBytes: number): Promise<Buffe
 
 /** `code` is what follows `#pair=` in a link. The fingerprint at its end is of no use to a browser. */
 async function pair(request: IncomingMessage, { devices }: Port): Promise<string> {
-  const schema = z.object({ code: z.string(), name: z.string().max(200).default('browser') });
+  const schema = z.object({ code: z.string(), name: z.string().max(200).default('browser'), token: z.string().default('') });
   const { data } = schema.safeParse(parseMessage(await bodyOf(request, MAX_PAIRING_BYTES)));
   if (!data) throw new SignalboxError('invalid-params', 'Pairing takes a `code`, and a `name` of at most 200 characters.');
-  return JSON.stringify(devices.redeem(data.code.replace(/\..*/s, ''), data.name, null, sourceOf(request)));
+  const code = data.code.replace(/\..*/s, '');
+  return JSON.stringify(devices.keep(code, data.token) ?? devices.redeem(code, data.name, null, sourceOf(request)));
 }
 
 async function serveRequest(request: IncomingMessage, response: ServerResponse, port: Port): Promise<void> {

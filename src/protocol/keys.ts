@@ -19,6 +19,8 @@ declare const resolved: unique symbol;
 export interface SessionKey {
   readonly agentId: string;
   readonly name: string;
+  /** If set, no session but the one with this id is found by it. */
+  readonly ifId?: string | undefined;
   readonly [resolved]: true;
 }
 

@@ -13,7 +13,8 @@ export const milliseconds = z
   .max(2 ** 31 - 1);
 
 export const agent = { agentId: z.string().optional() };
-export const keyed = { key: z.string(), ...agent };
+/** With `ifId`, a call acts only if the key still names the session that has that id. */
+export const keyed = { key: z.string(), ...agent, ifId: z.string().optional() };
 
 /** What a local client says of itself. It is honoured on the Unix socket only. */
 const caller = z.object({

@@ -29,6 +29,8 @@ export class Roster {
 
   find(key: SessionKey): Session {
     const session = this.holderOf(key);
+    if (session && (key.ifId ?? session.id) !== session.id)
+      throw new SignalboxError('session-not-found', `${session.address} is now another session. Nothing was done.`);
     if (session && !this.deletions.has(session)) return session;
     const others = this.all().filter((other) => other !== session);
     const ownFirst = others.toSorted(

@@ -20,6 +20,9 @@ test('a link works once, its credential is stored hashed, and revoking it cuts w
   expect([link.startsWith(`${url}/#`), reachable]).toEqual([true, false]);
   const { token, deviceId } = await (await post(`${url}/pair`, { code: codeOf(link), name: 'Phone\x1b' })).json();
   expect((await post(`${url}/pair`, { code: codeOf(link) })).status).toBe(401);
+  const again = codeOf((await box.ok('pair')).link);
+  expect(await (await post(`${url}/pair`, { code: again, token })).json()).toEqual({ token, deviceId });
+  expect((await post(`${url}/pair`, { code: again })).status).toBe(401);
   const stored =
     box
       .find(box.paths().dir, 'state.db')

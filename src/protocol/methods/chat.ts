@@ -27,11 +27,10 @@ export const sendFields = {
 
 export const chatMethods = {
   'chat.send': method(
-    'Store a prompt and deliver it once. Returns when it has settled, or has to wait. With `ifId`, only if the key still names that session',
+    'Store a prompt and deliver it once. Returns when it has settled, or has to wait',
     {
       ...keyed,
       id: sendId.optional(),
-      ifId: z.string().optional(),
       ...sendFields,
     },
     receipt,

@@ -115,8 +115,8 @@ export const sessionMethods = {
   'sessions.reset': method('Relaunch into a new conversation', keyed, session),
   'sessions.stop': method('End the tool and keep the record', keyed, session),
   'sessions.delete': method(
-    'End the tool and remove the record. With `ifId`, only if the key still names that session',
-    { ...keyed, deleteTranscript: z.boolean().optional(), ifId: z.string().optional() },
+    'End the tool and remove the record',
+    { ...keyed, deleteTranscript: z.boolean().optional() },
     deletion,
   ),
   'terminal.peek': method(

@@ -11,15 +11,29 @@ import { joinSession } from '@github/copilot-sdk/extension';
 
 /** A subagent's result begins a turn a moment after it has ended, and nothing says whether one is coming. */
 const REPORT_GAP_MS = 1000;
+const RETRY_MS = 500;
 
 const session = await joinSession({});
 const { sessionId: id, rpc, connection } = session;
 const path = (name) => MAILBOX + '/' + name;
 const isShown = async () => (await connection.sendRequest('session.getForeground', {})).sessionId === id;
 
+/** On a full disk the writes wait, in order. To throw would end this process, and with it the session's use. */
+const unwritten = [];
+function flush() {
+  try {
+    for (; unwritten.length; unwritten.shift()) unwritten[0]();
+  } catch {
+    setTimeout(flush, RETRY_MS).unref();
+  }
+}
+const store = (step) => unwritten.push(step) === 1 && flush();
+
 function write(name, value) {
-  writeFileSync(path(name + '.new'), JSON.stringify(value));
-  renameSync(path(name + '.new'), path(name));
+  store(() => {
+    writeFileSync(path(name + '.new'), JSON.stringify(value));
+    renameSync(path(name + '.new'), path(name));
+  });
 }
 
 const began = Date.parse((await rpc.metadata.snapshot()).startTime) >= LAUNCHED_AT;
@@ -30,7 +44,7 @@ function publish(change) {
   status = { ...status, ...change };
   if (JSON.stringify(status) === JSON.stringify(before)) return;
   write(id + '.status', status);
-  if (status.shown && !before.shown) appendFileSync(path('opened'), JSON.stringify({ id, began }) + '\n');
+  if (status.shown && !before.shown) store(() => appendFileSync(path('opened'), JSON.stringify({ id, began }) + '\n'));
 }
 
 /** Publishes what a query answers, unless it has been asked again since. */
@@ -93,7 +107,7 @@ async function serve(name) {
   }
   const request = JSON.parse(readFileSync(path(call + '.taken'), 'utf8'));
   write(call + '.reply', await perform(request).catch((error) => ({ kind: 'failed', why: error.message })));
-  rmSync(path(call + '.taken'));
+  store(() => rmSync(path(call + '.taken'), { force: true }));
 }
 
 watch(MAILBOX, (_event, name) => serve(name));
