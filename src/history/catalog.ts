@@ -1,6 +1,6 @@
 // history.db: what has been read of each source, its searchable text, and its model calls. It is only a cache.
 import { hash } from 'node:crypto';
-import { openCache, type Store } from '../store/store.js';
+import { deleteCache, openCache, type Store } from '../store/store.js';
 import type { Cursor, Fact, Page, Source } from '../tools/archive.js';
 import { Calls, isTime } from './calls.js';
 import { fold } from './words.js';
@@ -115,7 +115,7 @@ export class Catalog {
   private unwordedUnits = 0;
   private beganAt: number | undefined;
 
-  constructor(path: string) {
+  constructor(private readonly path: string) {
     this.store = openCache(path, SCHEMA, VERSION);
     this.calls = new Calls(this.store);
   }
@@ -137,6 +137,17 @@ export class Catalog {
     this.addWords();
     this.store.run('COMMIT');
     this.beganAt = undefined;
+  }
+
+  /** Leaves nothing in the file of what has been removed. If that fails, as on a full disk, the file itself goes. */
+  scrub(): void {
+    try {
+      this.commit();
+      this.store.vacuum();
+    } catch (error) {
+      deleteCache(this.path);
+      throw error;
+    }
   }
 
   /** The source's row, made if it has none. */

@@ -212,6 +212,6 @@ export class History {
    */
   async forget(conversationId: string): Promise<void> {
     await this.context.onErased(conversationId);
-    if (existsSync(this.context.path)) await this.worker.ask({ ...this.scope(), rescan: 'now', waitMs: 0 }, 'status');
+    if (existsSync(this.context.path)) await this.worker.ask({ ...this.scope(), rescan: 'now', waitMs: 0 }, 'scrub');
   }
 }

@@ -31,8 +31,9 @@ function readMessages({ tool, path, conversationId, size, modifiedAt, grows }: I
   }
 }
 
-const operations = ({ store }: Catalog) => ({
+const operations = (catalog: Catalog, { store } = catalog) => ({
   status: () => null,
+  scrub: () => catalog.scrub(),
   list: (filter: Filter, paging: Paging) => list(store, filter, paging),
   search: (query: string, order: 'best' | 'newest', filter: Filter, paging: Paging) =>
     search(store, query, order, filter, paging),

@@ -53,6 +53,15 @@ export class Store {
     this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
+  /**
+   * Writes the file afresh. `secure_delete` alone misses the old copy of a row that moved within its tree, and what an
+   * undone transaction wrote on free pages.
+   */
+  vacuum(): void {
+    // Its working copy is as large as the file, and so does not belong in memory.
+    this.db.exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY');
+  }
+
   close({ checkpoint = true } = {}): void {
     // The connection lingers until its statements are collected, and must hold no lock meanwhile.
     if (this.db.isTransaction) this.db.exec('ROLLBACK');
