@@ -7,7 +7,7 @@ import { SignalboxError } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { listDir } from '../tools/files.js';
-import { realFolder } from '../tools/index.js';
+import { storesOf, usesStore } from '../tools/index.js';
 import type { Env, Opening } from '../tools/tool.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import { respond } from './dialogs.js';
@@ -69,10 +69,9 @@ export async function halt(session: Session): Promise<void> {
 
 /** Who else has a conversation open. `own` is how many of the tool's own holders are this session. */
 export function otherHolder(session: Session, id: string, sessions: Session[]): string | undefined {
-  const sameStore = (other: Session) =>
-    other.tool === session.tool && realFolder(other.place.configDir) === realFolder(session.place.configDir);
+  const sameStore = (other: Session) => other.tool === session.tool && storesOf(session).some((store) => usesStore(other, store));
   const opens = (other: Session) => (other.conversationId ?? other.record.launch?.opening.id) === id;
-  const rival = sessions.find((other) => other !== session && sameStore(other) && other.isLive() && opens(other));
+  const rival = sessions.find((other) => other !== session && other.isLive() && opens(other) && sameStore(other));
   if (rival) return rival.address;
   const pids = session.tool.conversations?.holders(session.place, id) ?? [];
   if (session.tool.conversations?.holdersOmitSessions) return pids[0] ? `process ${pids[0]}` : undefined;

@@ -1,4 +1,5 @@
 // Everything known about each CLI lives in this folder. No other names a tool, or branches on one.
+import { dirname } from 'node:path';
 import { SignalboxError } from '../protocol/errors.js';
 import { closest } from '../protocol/text.js';
 import { findExecutable } from '../terminal/executable.js';
@@ -7,7 +8,7 @@ import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { copilot } from './copilot/index.js';
 import { storesIn } from './erase.js';
-import { realFolder } from './files.js';
+import { realFolder, statOf } from './files.js';
 import { gemini } from './gemini/index.js';
 import { opencode } from './opencode/index.js';
 import { shell } from './shell/index.js';
@@ -44,6 +45,12 @@ export { realFolder };
 /** Where a session's conversations are: its config folder, and any file that its environment names. */
 export const storesOf = ({ tool, place }: { tool: Tool; place: Place }) =>
   tool.conversations ? storesIn(tool.conversations.archive, place).map(realFolder) : [];
+
+const isFileIn = (path: string, folder: string) => dirname(path) === folder && statOf(path)?.isFile();
+
+/** One database can be known both by its own name and by its folder's. */
+export const usesStore = (session: { tool: Tool; place: Place }, store: string) =>
+  storesOf(session).some((own) => own === store || isFileIn(own, store) || isFileIn(store, own));
 
 /** An environment in which a tool uses this config folder. Naming its default one outright can move its other files. */
 export function envForStore(tool: Tool, configDir: string, env: Env): Env {
