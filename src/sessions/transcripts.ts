@@ -5,7 +5,7 @@ import { SignalboxError } from '../protocol/errors.js';
 import { shellWord } from '../protocol/text.js';
 import type { Deletion, Erasure, Message } from '../protocol/types.js';
 import { erase, SHARES_A_PAST, sourcesOf } from '../tools/erase.js';
-import { archiveOf, storesOf, toolNamed } from '../tools/index.js';
+import { archiveOf, storesOf, toolNamed, usesStore } from '../tools/index.js';
 import { messageOf } from '../tools/messages.js';
 import type { Env } from '../tools/tool.js';
 import { otherHolder } from './launch.js';
@@ -44,7 +44,7 @@ interface Conversation {
 const inStoreOf =
   ({ tool, dir }: Conversation) =>
   (session: Session) =>
-    session.tool.name === tool && storesOf(session).includes(dir);
+    session.tool.name === tool && usesStore(session, dir);
 
 /** A fork needs its parent until it has a transcript of its own, and for ever if that only refers to the parent's. */
 function forkRefusal(parent: Conversation, sessions: Session[]): SignalboxError | undefined {
@@ -116,7 +116,8 @@ export async function eraseConversations(
   // Newest first, since a later one may be a fork that needs an earlier.
   for (const id of ids.toReversed()) {
     const archive = archiveOf(tool.name);
-    for (const source of sourcesOf(archive, place, id)) erasures.push(await erase(archive, place, source, hostEnv));
+    const own = sourcesOf(archive, place, id).filter((source) => archive.isOpenedIn?.(source, place) ?? true);
+    for (const source of own) erasures.push(await erase(archive, place, source, hostEnv));
     await onErased(id);
   }
   const forks = sessions.flatMap(({ record }) => record.lineage.chain).filter(({ forkOf }) => forkOf && ids.includes(forkOf));

@@ -9,6 +9,8 @@ export interface Archive {
   envFor(configDir: string): Env;
   /** For a tool that can be told to keep its conversations in one file outside that folder: the file. It then stands for a folder. */
   fileIn?(env: Env): string | undefined;
+  /** For a tool that opens only one of the files that may hold a conversation: whether this is the one that a session opens. */
+  isOpenedIn?(source: Source, place: Place): boolean;
   /** Every source under a config folder. All that it touches goes through `walk`, so a bad folder stops nothing. */
   list(configDir: string, walk: Walk): Source[];
   /**

@@ -92,7 +92,7 @@ function readTree(source: Source, from: number): Page {
 }
 
 const databaseSources = (path: string, walk: Walk): Source[] =>
-  (walk.attempt(path, () => conversationsIn(path)) ?? []).map((row) => ({ ...row, path, grows: false }));
+  ((walk.file(path) && walk.attempt(path, () => conversationsIn(path))) ?? []).map((row) => ({ ...row, path, grows: false }));
 
 function treeSources(storage: string, walk: Walk): Source[] {
   const paths = walk.list(join(storage, 'session'), /^[^.]+$/).flatMap((project) => walk.list(project, /\.json$/));
@@ -132,6 +132,8 @@ export const archive: Archive = {
     const path = databaseOf({ configDir, env: () => env });
     return DATABASES.test(path) && realFolder(dirname(path)) === realFolder(configDir) ? undefined : path;
   },
+
+  isOpenedIn: ({ path }, place) => realFolder(path) === realFolder(databaseOf(place)),
 
   list(root, walk) {
     const databases = isFile(root) ? walk.list(dirname(root), /./).filter((path) => path === root) : walk.list(root, DATABASES);
