@@ -111,8 +111,12 @@ export class Indexer {
       store.all<Known>('SELECT id, path, conversationId, size, modifiedAt, title FROM sources').map((row) => [keyOf(row), row]),
     );
     [this.jobs, this.bytes] = [[], { total: 0, unread: 0 }];
+    const seen = new Set<string>();
     for (const root of roots) {
       for (const source of walk.attempt(root.dir, () => archiveOf(root.tool).list(root.dir, walk)) ?? []) {
+        // A file can be a root, and also lie in one.
+        if (seen.has(keyOf(source))) continue;
+        seen.add(keyOf(source));
         const known = unseen.get(keyOf(source));
         unseen.delete(keyOf(source));
         this.bytes.total += source.size;

@@ -55,16 +55,17 @@ export function readSecond({ path, conversationId: id }: Source, from: number): 
   // Later releases can keep a reply's first parts in a table of their own.
   const apart = query<{ owner: string; data: string }>(
     path,
-    'SELECT message_id AS owner, data FROM session_part WHERE session_id = ? ORDER BY message_id, ordinal',
-    id,
+    `SELECT message_id AS owner, data FROM session_part
+     WHERE session_id = ? AND message_id IN (SELECT value FROM json_each(?)) ORDER BY message_id, ordinal`,
+    ...[id, JSON.stringify(rows.map((row) => row.id))],
   );
   const facts: Fact[] = [aboutOf(query<Titled>(path, 'SELECT directory, title FROM session_v2 WHERE id = ?', id)[0])];
   let skipped = 0;
   for (const row of rows) {
     const message = parseObject<Fields>(row.data);
-    if (!message) skipped++;
-    const parts = apart.filter(({ owner }) => owner === row.id).map(({ data }) => fieldsOf(parseObject(data)));
-    if (message && !row.aside) facts.push(...entriesOf(row.type, message, parts));
+    const parts = apart.filter(({ owner }) => owner === row.id).map(({ data }) => parseObject<Fields>(data));
+    skipped += [message, ...parts].filter((record) => !record).length;
+    if (message && !row.aside) facts.push(...entriesOf(row.type, message, parts.map(fieldsOf)));
     facts.push(...usageOf(message?.time, fieldsOf(message?.model).id, message?.tokens));
   }
   return { facts, skipped, cursor: { position: from + rows.length }, more: rows.length === PAGE_MESSAGES };
