@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { toolNamed } from '../src/tools/index.js';
 import { openBox, withSession } from './support/box.js';
 import { installOpenCode2 } from './support/opencode2.js';
 
@@ -78,7 +79,9 @@ test.each([
   await box.ok('stop', 'a');
   await box.ok('new', 'outside', '--tool', 'shell');
   await box.ok('send', 'outside', `${tool} ${flag} ${conversationId}`);
-  await box.shows('outside', 'ECHO mine');
+  // This waits for the tool's start, which may take longer than the usual deadline.
+  const timeout = toolNamed(tool).startDeadlineMs;
+  await expect.poll(() => box.screen('outside'), { timeout }).toContain('ECHO mine');
   expect((await found(box, 'mine'))[0].deletion.refused.message).toMatch(/open in process \d+/);
   await box.fails('conversation-in-use', 'history', 'rm', conversationId, '--yes');
   await box.fails('conversation-in-use', 'history', 'resume', conversationId, 'b');
