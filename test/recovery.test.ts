@@ -80,9 +80,9 @@ test('a tool that dies with focus reports on, while a person is attached, leaves
   const other = await box.ok('new', 'b', '--tool', 'shell');
   const person = box.onTerminal(['attach', 'a']);
   await person.shows('agent:main:a');
-  await box.ok('send', 'a', String.raw`printf '\033[?1004h'; echo last $((6 * 7))`, '--wait');
+  await box.ok('send', 'a', String.raw`printf '\033[?1004h\033[?1049h'; echo last $((6 * 7)) 'é\\'`, '--wait');
   process.kill(-session.pid, 'SIGKILL');
-  expect((await box.reaches('a', 'exited')).lastLines.join('\n')).toContain('last 42');
+  expect((await box.reaches('a', 'exited')).lastLines.join('\n')).toContain('last 42 é\\\\\n');
   await person.shows('last 42');
   await box.ok('restart', 'a');
   expect(await box.status('b')).toMatchObject({ state: 'idle', pid: other.pid });

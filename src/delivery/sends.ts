@@ -208,6 +208,7 @@ export class Sends {
     );
     const erased = "json_replace(send, '$.reply', NULL, '$.turn.error', NULL)";
     this.store.run(`UPDATE sends SET send = ${erased} WHERE send ->> 'conversationId' = ?`, id);
+    this.store.vacuum();
     this.store.checkpoint();
     return own;
   }

@@ -5,6 +5,10 @@ import { MIN_SIZE } from '../protocol/paint.js';
 export const TERM = 'screen-256color';
 export const DEFAULT_SIZE = { width: 120, height: 40 };
 
+/** How far above a dead pane's screen its last lines begin. */
+export const LAST_ROWS = 50;
+export const lastLinesBuffer = (pid: number | string) => `ended-${pid}`;
+
 const atLeast = (size: string, least: number) => `#{?#{e|<:${size},${least}},${least},${size}}`;
 const width = atLeast('#{client_width}', MIN_SIZE.width);
 const height = atLeast('#{e|-:#{client_height},1}', MIN_SIZE.height);
@@ -39,9 +43,9 @@ bind C-b send-prefix
 # A control client is told of a renamed window, and not of a dead pane. What a hook does itself is told to nobody.
 set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
 # 3.3 crashes when it reports focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
-# scrolls the last lines away, so they are brought back into view.
+# clears the screen, so the last lines are first kept: in a buffer for us, and in copy mode for whoever is attached.
 %if "#{m:3.3*,#{version}}"
-set-hook -ga pane-died { copy-mode -q; send-keys -R; copy-mode -u }
+set-hook -ga pane-died { run -C 'capture-pane -J -S -${LAST_ROWS} -t #{pane_id} -b ${lastLinesBuffer('#{pane_pid}')}'; copy-mode; send-keys -R }
 %endif
 set-hook -g client-attached ${fitClient}
 set-hook -g client-resized ${fitClient}

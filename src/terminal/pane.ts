@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { TerminalSize } from '../protocol/methods/terminal.js';
+import { LAST_ROWS, lastLinesBuffer } from './config.js';
 import { type Command, script, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
@@ -85,7 +86,10 @@ export class Pane {
         return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
       }
       const exitCode = status ? Number(status) : Number(signal) ? 128 + Number(signal) : null;
-      return { alive: false, exitCode, lines: await this.scrollback(50) };
+      const shown = await this.scrollback(LAST_ROWS);
+      const kept = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
+      // A buffer is printed with its backslashes doubled.
+      return { alive: false, exitCode, lines: kept?.map((line) => line.replaceAll('\\\\', '\\').trimEnd()) ?? shown };
     }
     const styled = output.slice(1, 1 + Number(height));
     const clients = output.slice(1 + Number(height)).filter((client) => client.startsWith(`${tmuxSessionOf(sessionId)} `));
@@ -158,6 +162,7 @@ export class Pane {
 
   async remove(): Promise<void> {
     await this.guarded('any', ['kill-pane', '-t', this.identity.id]);
+    await this.server.drop(lastLinesBuffer(this.identity.pid));
   }
 
   async size(): Promise<{ width: number; height: number } | undefined> {

@@ -110,9 +110,10 @@ export async function openBox(tools = ['claude']) {
 
   onTestFinished(async () => {
     for (const cleanup of cleanups.reverse()) await cleanup();
-    const [written, buffers] = [log(), sandbox.tmux('list-buffers')];
+    const [written, buffers] = [log(), sandbox.tmux('list-buffers', '-F', '#{buffer_name}').split('\n')];
+    const ofDeadPanes = sandbox.tmux('list-panes', '-a', '-F', 'ended-#{pane_pid}').split('\n');
     expect(await sandbox.close()).toEqual([]);
-    expect(buffers).toBe('');
+    expect(buffers.filter((name) => name && !ofDeadPanes.includes(name))).toEqual([]);
     expect(written).not.toMatch(/"code":"internal"|"event":"crashed"/);
   });
   return box;
