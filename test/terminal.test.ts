@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { script } from '../src/terminal/control.js';
+import { Pane } from '../src/terminal/pane.js';
 import { isRunning } from '../src/tools/files.js';
 import { gone, openBox, withSession } from './support/box.js';
 
@@ -187,4 +189,24 @@ test("a killed daemon's control client does not keep a killed tmux server from b
   await box.ok('daemon', 'start');
   await Promise.all([gone(client), gone(server)]);
   expect(await reply(box, 'echo back')).toBe('back');
+});
+
+test('a key pressed between the last look and the paste stops the paste', async () => {
+  const { box, session } = await withSession('shell');
+  const person = box.onTerminal(['attach', 'a']);
+  await person.shows('agent:main:a');
+  const run = async (...commands) => {
+    const file = box.write(join(box.root, 'commands'), script(...commands));
+    return box.tmux('source-file', file).split('\n');
+  };
+  const launchId = box.tmux('display', '-p', '-t', session.terminal.pane, '#{@signalbox-launch}');
+  const pane = new Pane(
+    { run, pasteFlags: [] },
+    { id: session.terminal.pane, pid: session.pid, launchId, sessionId: session.id },
+  );
+  const activity = async () => pane.look().then(() => pane.activity);
+  const before = await activity();
+  await expect.poll(() => person.press('Left') === '' && activity()).not.toBe(before);
+  box.tmux('set-buffer', '-b', 'ours', 'text');
+  expect([await pane.paste('ours', before), await pane.paste('ours', await activity())]).toEqual([false, true]);
 });

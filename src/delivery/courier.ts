@@ -67,11 +67,11 @@ export class Courier {
       throw error;
     }
     await session.look();
-    const before = session.screenText;
-    if (!stillClear() || !(await session.pane?.paste(buffer))) return this.recover(send);
+    const [before, activity] = [session.screenText, session.pane?.activity];
+    if (!stillClear() || !(await session.pane?.paste(buffer, activity))) return this.recover(send);
     if (typed)
       await session.waiters.until(() => session.screenText !== before || !session.driver, { timeoutMs: ECHO_DEADLINE_MS });
-    await this.finish(send, prompt, before);
+    await this.finish(send, prompt, before, activity);
   }
 
   private async call(
@@ -116,7 +116,7 @@ export class Courier {
   }
 
   /** After the handover: submits if that is a step of its own, and holds the lock until the tool has recorded the prompt. */
-  private async finish(send: Send, prompt: Prompt, screenBefore?: string): Promise<void> {
+  private async finish(send: Send, prompt: Prompt, screenBefore?: string, activity?: string): Promise<void> {
     const { session, follower } = this;
     const { submitBuffer, launchId } = send.attempt ?? {};
     const timeoutMs = evidenceDeadlineMs(prompt.text, send.attempt);
@@ -124,7 +124,7 @@ export class Courier {
       const shown = () => session.isLive(launchId) && session.view.composer !== undefined && session.driver?.shows(prompt);
       await session.waiters.until(() => shown() || !session.isLive(launchId), { timeoutMs });
       await session.look();
-      if (shown() && (await session.pane?.paste(submitBuffer))) await session.driver?.afterSubmit?.(prompt);
+      if (shown() && (await session.pane?.paste(submitBuffer, activity))) await session.driver?.afterSubmit?.(prompt);
       else {
         // Typed and never submitted is no evidence. That is stored while the buffer still bears witness to it.
         send = this.ledger.record(send, { attempt: send.attempt && { ...send.attempt, typed: undefined } });

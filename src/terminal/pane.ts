@@ -42,11 +42,15 @@ export function stampCommands(target: string, title: string, record: string): Co
   ];
 }
 
+const WHO = '#{pane_id} #{pane_pid} #{@signalbox-launch}';
 const EXIT_STATUS_CHECKS = { count: 20, everyMs: 10 };
 const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x', 'cursor_y', 'pane_width', 'pane_height'];
 const FORMAT = [...FIELDS, 'pane_current_command', 'pane_title'].map((field) => `#{${field}}`).join('\t');
 
 export class Pane {
+  /** The second in which a person last pressed a key or attached, as of the latest look. */
+  activity: string | undefined;
+
   /** When a person last pressed a key in a live terminal. */
   private typedAt = 0;
 
@@ -55,29 +59,38 @@ export class Pane {
     readonly identity: PaneIdentity,
   ) {}
 
-  /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
-  private guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
-    return this.request(need, commands);
+  /** How `WHO` reads for our process's pane. */
+  private get who(): string {
+    const { id, pid, launchId } = this.identity;
+    return `${id} ${pid} ${launchId}`;
   }
 
-  private async request(need: 'alive' | 'any', commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
-    const { id, pid, launchId } = this.identity;
-    const seen = `#{pane_id} #{pane_pid} #{@signalbox-launch}${need === 'alive' ? ' #{pane_dead}' : ''}`;
-    const wanted = `${id} ${pid} ${launchId}${need === 'alive' ? ' 0' : ''}`;
+  /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
+  private guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
+    return need === 'alive' ? this.given('#{pane_dead}', '0', commands) : this.given('', '', commands);
+  }
+
+  private async given(format: string, value: string, commands: Command[]): Promise<string[] | undefined> {
     const body = script(['display', '-p', 'ours'], ...commands);
-    const [verdict, ...output] = await this.server.request([['if', '-F', '-t', id, `#{==:${seen},${wanted}}`, body]], onRun);
+    const condition = `#{==:${WHO} ${format},${this.who} ${value}}`;
+    const [verdict, ...output] = await this.server.run(['if', '-F', '-t', this.identity.id, condition, body]);
     return verdict === 'ours' ? output : undefined;
   }
 
+  /** It only reads, so whose pane it was is checked afterwards: tmux leaks some memory for each `if`. */
   async look(checks = EXIT_STATUS_CHECKS.count): Promise<Sight> {
     const { id, sessionId } = this.identity;
-    const output = await this.guarded(
-      'any',
-      ['display', '-p', '-t', id, FORMAT],
-      ['capture-pane', '-p', '-e', '-t', id],
-      ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
-    );
-    if (!output) return { alive: false, exitCode: null, lines: [] };
+    const [who, ...output] =
+      (await unlessRefused(
+        this.server.run(
+          ['display', '-p', '-t', id, WHO],
+          ['display', '-p', '-t', id, FORMAT],
+          ['capture-pane', '-p', '-e', '-t', id],
+          ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
+          ['display', '-p', '-t', `=${tmuxSessionOf(sessionId)}:`, '#{session_activity}'],
+        ),
+      )) ?? [];
+    if (who !== this.who) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
       // The terminal closes just before tmux learns how the process ended.
@@ -91,6 +104,7 @@ export class Pane {
       // A buffer is printed with its backslashes doubled.
       return { alive: false, exitCode, lines: kept?.map((line) => line.replaceAll('\\\\', '\\').trimEnd()) ?? shown };
     }
+    this.activity = output.pop();
     const styled = output.slice(1, 1 + Number(height));
     const clients = output.slice(1 + Number(height)).filter((client) => client.startsWith(`${tmuxSessionOf(sessionId)} `));
     const screen: Screen = {
@@ -114,10 +128,13 @@ export class Pane {
   /**
    * Pastes a loaded buffer and deletes it, in one step. False means that nothing was pasted.
    * The guard also keeps the server alive: a paste into a dead pane crashes tmux 3.3a.
+   * With `ifActivity`, tmux itself also checks that nobody has pressed a key since the look that gave that value.
    */
-  async paste(buffer: string): Promise<boolean> {
-    const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', this.identity.id];
-    return (await unlessRefused(this.guarded('alive', paste))) !== undefined;
+  async paste(buffer: string, ifActivity?: string): Promise<boolean> {
+    const { id, sessionId } = this.identity;
+    const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', id];
+    const activity = ifActivity ? `#{S:#{?#{==:#{session_name},${tmuxSessionOf(sessionId)}},#{session_activity},}}` : '';
+    return (await unlessRefused(this.given(`#{pane_dead} ${activity}`, `0 ${ifActivity ?? ''}`, [paste]))) !== undefined;
   }
 
   async type(keys: string): Promise<void> {
