@@ -43,13 +43,18 @@ function privateTemp(): string {
   throw new SignalboxError('forbidden', `${dir} is not private to you.`, 'Remove it, or use a shorter SIGNALBOX_HOME.');
 }
 
+const base = (env: Environment, variable: string, fallback: string) =>
+  join(env[variable] || join(env.HOME || homedir(), fallback), 'signalbox');
+
+/** As the environment names it: perhaps relative, or through a link. */
+export const homeFolder = (env: Environment) => env.SIGNALBOX_HOME || base(env, 'XDG_STATE_HOME', '.local/state');
+
 export function findHome(env: Environment): Home {
-  const base = (variable: string, fallback: string) => join(env[variable] || join(env.HOME || homedir(), fallback), 'signalbox');
-  const dir = realPath(resolve(env.SIGNALBOX_HOME || base('XDG_STATE_HOME', '.local/state')));
+  const dir = realPath(resolve(homeFolder(env)));
   const sockets = Buffer.byteLength(dir) <= MAX_SOCKET_DIR_BYTES ? `${dir}/` : `${privateTemp()}/${shortHash(dir)}-`;
   return {
     dir,
-    config: join(env.SIGNALBOX_HOME ? dir : base('XDG_CONFIG_HOME', '.config'), 'config.toml'),
+    config: join(env.SIGNALBOX_HOME ? dir : base(env, 'XDG_CONFIG_HOME', '.config'), 'config.toml'),
     socket: `${sockets}daemon.sock`,
     linkSocket: `${sockets}link.sock`,
     tmuxSocket: `${sockets}tmux.sock`,

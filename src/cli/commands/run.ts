@@ -1,4 +1,3 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { refuseOwnSession } from '../../client/own.js';
 import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
 import { addressOf, resolveTarget, type Target } from '../../protocol/keys.js';
@@ -54,6 +53,7 @@ export const run: Command<[string], Options> = {
   ],
   async run(context, [prompt], options) {
     const { client, terminal } = context;
+    const { createHash, randomUUID } = await import('node:crypto');
     const { id = randomUUID() } = options;
     const verify = verifyOf(options);
     const [text, images] = [await readPrompt(prompt), readImages(options.image)];

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { refuseOwnSession } from '../../client/own.js';
 import { EXIT, SignalboxError } from '../../protocol/errors.js';
 import { VERIFY, type VerifyOptions, verifyOf } from '../automation.js';
@@ -73,6 +72,7 @@ export const send: Command<[string, string], Options> = {
     'send fix -- "--force is wrong here"',
   ],
   async run(context, [key, prompt], options) {
+    const { randomUUID } = await import('node:crypto');
     const { id = randomUUID(), wait = false, now, steer, command, ifRole, model, replyTo, maxHops } = options;
     const timing = timingOf(options);
     if (maxHops !== undefined && replyTo === undefined) throw new SignalboxError('usage', '--max-hops goes with --reply-to.');
