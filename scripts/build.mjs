@@ -1,7 +1,8 @@
 // Builds dist/. It is plain JavaScript, because it must run before anything is installed.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { buildPrograms } from './build-programs.mjs';
 import { buildWeb } from './build-web.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -9,30 +10,26 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 if (!existsSync('node_modules/esbuild')) {
   execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts'], { stdio: ['ignore', 2, 2] });
 }
-const { build } = await import('esbuild');
+const { build, transform } = await import('esbuild');
 
 rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, format: 'esm', outdir: 'dist', metafile: true, logLevel: 'warning' };
+const forNode = {
+  ...common,
+  platform: 'node',
+  target: 'node20',
+  splitting: true,
+  external: ['@photostructure/sqlite', 'trash', 'bufferutil', 'utf-8-validate'],
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+};
 const builds = await Promise.all([
   build({
-    ...common,
-    entryPoints: {
-      signalbox: 'src/cli/main.ts',
-      daemon: 'src/daemon/main.ts',
-      bridge: 'src/daemon/bridge.ts',
-      history: 'src/history/main.ts',
-      index: 'src/client/node.ts',
-    },
-    platform: 'node',
-    target: 'node20',
-    splitting: true,
-    external: ['@photostructure/sqlite', 'trash', 'bufferutil', 'utf-8-validate'],
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    ...forNode,
+    entryPoints: { bridge: 'src/daemon/bridge.ts', history: 'src/history/main.ts', index: 'src/client/node.ts' },
   }),
   build({ ...common, entryPoints: { browser: 'src/client/browser.ts' }, target: 'es2022' }),
 ]);
-builds.push(...(await buildWeb(build)));
-chmodSync('dist/signalbox.js', 0o755);
+builds.push(...(await buildPrograms({ build, transform }, forNode)), ...(await buildWeb(build)));
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: ['ignore', 2, 2] });
 
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));

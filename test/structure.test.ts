@@ -13,6 +13,7 @@ const MAY_IMPORT = {
   web: ['client'],
   history: ['tools', 'store'],
   links: [],
+  loader: [],
   hosts: ['links', 'store'],
   automation: ['delivery', 'sessions', 'tools', 'store'],
   daemon: [
@@ -58,13 +59,10 @@ test('no folder but tools names an agent CLI', () => {
   expect(sources.filter(({ folder, text }) => folder !== 'tools' && names.test(text)).map(({ file }) => file)).toEqual([]);
 });
 
-test('a command starts without loading zod or SQLite', () => {
-  const loaded = (file) => {
-    const text = readFileSync(join('dist', file), 'utf8');
-    return text + [...text.matchAll(/(?:from|^import) "\.\/(.+)"/gm)].map(([, chunk]) => loaded(chunk)).join('');
-  };
-  expect(loaded('daemon.js')).toMatch(/node_modules\/zod/);
-  expect(/node_modules\/zod|@photostructure\/sqlite"[;)]/.test(loaded('signalbox.js'))).toBe(false);
+test('a command starts without loading zod, SQLite, node:crypto or node:http', () => {
+  const [daemon, cli] = ['daemon.js', 'signalbox.js'].map((file) => readFileSync(join('dist/code', file), 'utf8'));
+  for (const heavy of ['ZodError', 'require("@photostructure/sqlite")', 'require("node:crypto")', 'require("node:http")'])
+    expect([daemon.includes(heavy), cli.includes(heavy)], heavy).toEqual([true, false]);
 });
 
 test('the reference pages are what `npm run docs` writes', () => {

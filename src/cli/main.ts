@@ -1,6 +1,5 @@
-#!/usr/bin/env node
 // The `signalbox` program.
-import { systemCode } from '../protocol/errors.js';
+import { EXIT, systemCode } from '../protocol/errors.js';
 import { complete } from './complete.js';
 import { main } from './program.js';
 
@@ -9,6 +8,15 @@ process.stdout.on('error', (error) => {
   if (systemCode(error) !== 'EPIPE') throw error;
 });
 
-const argv = process.argv.slice(2);
-if (argv[0] === '__complete') for (const word of await complete(argv.slice(1), process.env)) console.log(word);
-else process.exitCode = await main(argv, process.env);
+async function run(argv: string[]): Promise<void> {
+  // A command that is left waiting for nothing has not succeeded.
+  process.exitCode = EXIT.failed;
+  process.exitCode = await (argv[0] === '__complete' ? printCompletions(argv.slice(1)) : main(argv, process.env));
+}
+
+async function printCompletions(words: string[]): Promise<number> {
+  for (const word of await complete(words, process.env)) console.log(word);
+  return EXIT.ok;
+}
+
+void run(process.argv.slice(2));

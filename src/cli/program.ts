@@ -61,6 +61,8 @@ function parse(argv: string[]): Invocation | undefined {
         parent.command(name).description(PARENTS[name] ?? command.summary);
       const parser = names.reduce(child, program).addHelpText('after', examples(command.examples));
       for (const arg of args) parser.argument(arg);
+      // Declaring every command's options would take a twentieth of a run.
+      if (!names.every((name) => argv.includes(name))) continue;
       for (const [flags, description, read = String] of command.options ?? []) {
         if (flags.includes('<')) parser.option(flags, description, read as (value: string) => unknown);
         else parser.option(flags, description);

@@ -2,4 +2,4 @@
 import type { Env } from '../tools/tool.js';
 import { serveOnDemand } from './serve.js';
 
-await serveOnDemand(process.env as Env);
+void serveOnDemand(process.env as Env);
