@@ -5,15 +5,16 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { openSandbox } from '../sandbox/sandbox.js';
 import { localClient } from '../src/client/socket.js';
 import type { Sandbox } from '../src/daemon/sandbox.js';
+import type { Session } from '../src/protocol/types.js';
 import { script } from '../src/terminal/control.js';
 import { bracketed, KEY } from '../src/terminal/keys.js';
 import { SCRIPTING } from '../src/tools/stub/index.js';
 import { quantile } from './quantile.js';
 
 export const ROUNDS = 30;
-const WARM_UP_ROUNDS = 3;
+export const WARM_UP_ROUNDS = 3;
 /** Each sample starts from a tool that has finished drawing its last turn. */
-const QUIET_MS = 400;
+export const QUIET_MS = 400;
 const ARRIVAL_DEADLINE_MS = 30_000;
 
 export const spread = (times: number[]) => `${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.9).toFixed(0)})`;
@@ -46,27 +47,30 @@ export async function inTurns<Way extends string>(sandbox: Sandbox, ways: Record
   return times;
 }
 
+/** Submits a prompt over a control client of its own, so that it pays for no process either. */
+export function barePaste(sandbox: Sandbox, { terminal, tool }: Session) {
+  const { socket = '', pane = '', session = '' } = terminal ?? {};
+  const attach = ['-S', socket, '-C', 'attach', '-f', 'no-output', '-t', `=${session}`];
+  const tmux = spawn(join(sandbox.bin, 'tmux'), attach, { env: {}, stdio: ['pipe', 'ignore', 'inherit'] });
+  const paste = (keys: string) =>
+    tmux.stdin.write(`${script(['set-buffer', '-b', 'bare', keys], ['paste-buffer', '-dr', '-b', 'bare', '-t', pane])}\n`);
+  const enterDelayMs = SCRIPTING[tool]?.enterDelayMs;
+  return async (text: string) => {
+    paste(bracketed(text) + (enterDelayMs ? '' : KEY.enter));
+    if (enterDelayMs) await delay(enterDelayMs).then(() => paste(KEY.enter));
+  };
+}
+
 async function sendToModel(tool: string): Promise<{ bare: number[]; send: number[] }> {
   const sandbox = await openSandbox([tool]);
   const client = localClient({ env: sandbox.env, start: false });
   try {
     await sandbox.run(['daemon', 'start']);
-    const { terminal } = await client.call('sessions.create', { key: 'bench', tool, cwd: sandbox.project });
-    const { socket = '', pane = '', session = '' } = terminal ?? {};
-    // The bare paste gets a control client of its own, so that it pays for no process either.
-    const attach = ['-S', socket, '-C', 'attach', '-f', 'no-output', '-t', `=${session}`];
-    const tmux = spawn(join(sandbox.bin, 'tmux'), attach, { env: {}, stdio: ['pipe', 'ignore', 'inherit'] });
-    const paste = (keys: string) =>
-      tmux.stdin.write(`${script(['set-buffer', '-b', 'bare', keys], ['paste-buffer', '-dr', '-b', 'bare', '-t', pane])}\n`);
-    const enterDelayMs = SCRIPTING[tool]?.enterDelayMs;
+    const session = await client.call('sessions.create', { key: 'bench', tool, cwd: sandbox.project });
     const ways = {
-      async bare(text: string) {
-        paste(bracketed(text) + (enterDelayMs ? '' : KEY.enter));
-        if (enterDelayMs) await delay(enterDelayMs).then(() => paste(KEY.enter));
-      },
+      bare: barePaste(sandbox, session),
       send: (text: string) => client.call('chat.send', { key: 'bench', text }),
     };
-
     return await inTurns(sandbox, ways);
   } finally {
     client.close();
