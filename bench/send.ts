@@ -19,27 +19,33 @@ const ARRIVAL_DEADLINE_MS = 30_000;
 
 export const spread = (times: number[]) => `${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.9).toFixed(0)})`;
 
-/** For each way into the sandbox's session `bench`, the milliseconds until the model has the prompt. The order rotates. */
-export async function inTurns<Way extends string>(sandbox: Sandbox, ways: Record<Way, (text: string) => unknown>) {
-  async function measure(way: Way, text: string): Promise<number> {
-    const startedAt = performance.timeOrigin + performance.now();
-    await ways[way](text);
-    for (let waited = 0; waited < ARRIVAL_DEADLINE_MS; waited += QUIET_MS) {
-      await delay(QUIET_MS);
-      const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === text);
-      if (!arrival) continue;
-      await sandbox.run(['wait', 'bench']);
-      await delay(QUIET_MS);
-      return arrival.at - startedAt;
-    }
-    throw new Error(`"${text}" never reached the model`);
+/** The milliseconds from `submit` until the model has the prompt. It returns once the session is quiet again. */
+export async function timeToModel(
+  sandbox: Sandbox,
+  key: string,
+  submit: (text: string) => unknown,
+  text: string,
+): Promise<number> {
+  const startedAt = performance.timeOrigin + performance.now();
+  await submit(text);
+  for (let waited = 0; waited < ARRIVAL_DEADLINE_MS; waited += QUIET_MS) {
+    await delay(QUIET_MS);
+    const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === text);
+    if (!arrival) continue;
+    await sandbox.run(['wait', key]);
+    await delay(QUIET_MS);
+    return arrival.at - startedAt;
   }
+  throw new Error(`"${text}" never reached the model`);
+}
 
+/** The times of each way into the sandbox's session `bench`. The order rotates. */
+export async function inTurns<Way extends string>(sandbox: Sandbox, ways: Record<Way, (text: string) => unknown>) {
   const order = Object.keys(ways) as Way[];
   const times = Object.fromEntries(order.map((way) => [way, [] as number[]])) as Record<Way, number[]>;
   for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     for (const way of order) {
-      const ms = await measure(way, `${way} ${round}`);
+      const ms = await timeToModel(sandbox, 'bench', ways[way], `${way} ${round}`);
       if (round >= WARM_UP_ROUNDS) times[way].push(ms);
     }
     order.push(order.shift() as Way);

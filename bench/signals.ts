@@ -7,7 +7,7 @@ import { readRegistration } from '../src/tools/claude/registry.js';
 import type { Place } from '../src/tools/tool.js';
 import { quantile } from './quantile.js';
 import { openRig, printTable, TOOL } from './rig.js';
-import { barePaste, QUIET_MS, ROUNDS, spread, WARM_UP_ROUNDS } from './send.js';
+import { barePaste, QUIET_MS, ROUNDS, spread, timeToModel, WARM_UP_ROUNDS } from './send.js';
 
 const DEADLINE_MS = 30_000;
 
@@ -36,13 +36,7 @@ export async function benchSignals(): Promise<void> {
     }
 
     async function round(index: number): Promise<number[]> {
-      const pastedAt = performance.timeOrigin + performance.now();
-      const pasted = heard((event) => event.type === 'session' && event.session.state === 'idle');
-      await paste(`bare ${index}`);
-      await pasted;
-      await delay(QUIET_MS);
-      const arrival = (await sandbox.arrivals()).find(({ prompt }) => prompt.trim() === `bare ${index}`);
-      if (!arrival) throw new Error('A paste never reached the model');
+      const bareMs = await timeToModel(sandbox, key, paste, `bare ${index}`);
 
       const opened = heard((event) => event.type === 'session' && event.session.dialog);
       await client.call('chat.send', { key, text: `RUN touch made-${index}` });
@@ -57,7 +51,7 @@ export async function benchSignals(): Promise<void> {
       ]);
       const endedAt = signalled('idle');
       await delay(QUIET_MS);
-      return [arrival.at - pastedAt, dialogMs, idleAt - endedAt, completedAt - endedAt];
+      return [bareMs, dialogMs, idleAt - endedAt, completedAt - endedAt];
     }
 
     const rounds: number[][] = [];
