@@ -14,6 +14,7 @@ import { benchSignals } from './signals.js';
 import { benchSoak } from './soak.js';
 import { benchStart } from './start.js';
 import { benchTerminal } from './terminal.js';
+import { benchWeb } from './web.js';
 
 const [only, ...args] = process.argv.slice(2);
 const tools = args.length ? args : Object.keys(SCRIPTING);
@@ -28,6 +29,7 @@ const BENCHMARKS: Record<string, { fetch?(): unknown; run(): Promise<void>; onRe
   soak: { fetch: () => installTool(TOOL), run: () => benchSoak(Number(args[0] ?? 15)), onRequest: true },
   hosts: { fetch: () => [installTool(HOSTS_TOOL), systemProgram('sshd'), systemProgram('nats-server')], run: benchHosts },
   terminal: { run: benchTerminal },
+  web: { fetch: () => [installTool('claude'), systemProgram('chromium')], run: benchWeb },
   history: { fetch: () => [installCcusage(), systemProgram('rg')], run: () => benchHistory(Number(args[0] ?? 2000)) },
 };
 
