@@ -25,9 +25,9 @@ describe.skipIf(!networkIsOurs())('on the real Claude Code', () => {
     onTestFinished(() => rmSync(copy, { recursive: true }));
     for (const part of ['dist', 'package.json']) cpSync(part, join(copy, part), { recursive: true });
     symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
-    for (const file of readdirSync(join(copy, 'dist')).filter((name) => name.endsWith('.js'))) {
-      const code = readFileSync(join(copy, 'dist', file), 'utf8');
-      writeFileSync(join(copy, 'dist', file), code.replace(/=== ?"not-sent" ?&& ?!(\w+\.includes)/, '&& !$1'));
+    for (const file of readdirSync(join(copy, 'dist/code')).filter((name) => name.endsWith('.js'))) {
+      const code = readFileSync(join(copy, 'dist/code', file), 'utf8');
+      writeFileSync(join(copy, 'dist/code', file), code.replace(/=== ?"not-sent" ?&& ?!(\w+\.includes)/, '&& !$1'));
     }
     const round = planRound(seed, 0, { sends: 2, faults: 0, sessions: 1 });
     for (const planned of round.clients.flatMap(({ sends }) => sends)) planned.twice = true;

@@ -11,6 +11,7 @@ import type { Sessions } from '../sessions/sessions.js';
 import type { Pane } from '../terminal/pane.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { Viewer } from '../terminal/viewer.js';
+import { useOptimiser } from './optimiser.js';
 
 /** With each one's window full, a connection stays under the backlog at which it is cut. */
 const MAX_TERMINALS = 16;
@@ -119,6 +120,7 @@ export function terminalHandlers(parts: TerminalParts): HandlersOf<typeof termin
 
   return {
     'terminal.open': async ({ key, terminalId, cols, rows }, { connection }) => {
+      useOptimiser(true);
       const { notify, signal } = connection;
       if (!notify || signal.aborted) {
         throw new SignalboxError('unsupported', 'A terminal needs a lasting link.', 'Use the Unix socket or the WebSocket /ws.');

@@ -10,7 +10,7 @@ export function startOlder(box, folder) {
   cpSync('package.json', join(folder, 'package.json'));
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
   for (const file of box.find(join(folder, 'dist'), '.js')) {
-    const older = readFileSync(file, 'utf8').replace('"history.delete": method(', '"history.other": method(');
+    const older = readFileSync(file, 'utf8').replace(/"history.delete"(?=: \S+ \S*method)/, '"history.other"');
     writeFileSync(file, older.replace(`version: "${VERSION}"`, 'version: "0.0.1"'));
   }
   expect(spawnSync(process.execPath, [join(folder, 'dist/signalbox.js'), 'daemon', 'start'], { env: box.env }).status).toBe(0);
