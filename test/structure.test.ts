@@ -21,6 +21,7 @@ const MAY_IMPORT = {
     'client',
     'hosts',
     'links',
+    'loader',
     'history',
     'gateway',
     'delivery',

@@ -1,12 +1,14 @@
 // Runs the daemon as this process.
-import { once } from 'node:events';
+import { type EventEmitter, once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { STARTED } from '../loader/cache.js';
 import { asSignalboxError } from '../protocol/errors.js';
 import { findHome, type Home } from '../protocol/home.js';
 import type { DaemonStatus } from '../protocol/types.js';
 import type { Env } from '../tools/tool.js';
 import { type Daemon, startDaemon } from './daemon.js';
+import { useOptimiser } from './optimiser.js';
 import { startService } from './service.js';
 
 /** Another process's file lock gives no event when it is released, so a loser of the race asks again. */
@@ -23,6 +25,8 @@ async function run(daemon: Daemon): Promise<never> {
     daemon.log('crashed', { stack: error.stack });
     process.exit(1);
   });
+  (process as EventEmitter).emit(STARTED);
+  useOptimiser(false);
   await daemon.stopped;
   process.exit(0);
 }

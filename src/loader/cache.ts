@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
 
-/** By then a program that keeps running has started, so the cache holds the functions that starting needs. */
-const SAVE_AFTER_MS = 2000;
+/** A program that keeps running emits this on `process`, so that the cache holds the functions that starting needs. */
+export const STARTED = 'signalbox-started';
 const SUM_BYTES = 4;
 
 // V8 checks its own version and flags, but of the source only the length, and it crashes on damaged code.
@@ -37,10 +37,9 @@ export function compileCached(path: string, cacheFile: string): Script {
   const script = new Script(source.toString(), { filename: path, cachedData });
   if (cachedData && !script.cachedDataRejected) return script;
   const save = () => {
-    process.off('exit', save);
+    process.off('exit', save).off(STARTED, save);
     write(cacheFile, source, script.createCachedData());
   };
-  process.on('exit', save);
-  setTimeout(save, SAVE_AFTER_MS).unref();
+  process.on('exit', save).on(STARTED, save);
   return script;
 }
