@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { openRig, printTable, TOOL } from './rig.js';
 import { residentMb, SETTLE_S, whenIdle } from './usage.js';
 
-const IDLE_S = 60;
+/** Long enough that one late collection of garbage does not pass for a steady cost. */
+const IDLE_S = 120;
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const PREFIX = join(ROOT, 'node_modules/.cache/installed');
 
@@ -25,7 +26,11 @@ export async function benchFootprint(): Promise<void> {
   const rig = await openRig([TOOL, TOOL, TOOL]);
   const bare = rig.node('-e', 'setInterval(() => {}, 1e9)');
   try {
-    for (const key of ['s0', 's1', 's2']) await rig.command('send', key, 'hello', '--wait');
+    for (const key of ['s0', 's1', 's2']) {
+      const { id } = await rig.client.call('chat.send', { key, text: 'hello' });
+      const { receipt } = await rig.client.call('chat.wait', { key, sendId: id });
+      if (receipt?.turn?.state !== 'completed') throw new Error(`A turn ended as ${receipt?.turn?.state}`);
+    }
     const { cpu, mb, processes } = await whenIdle(rig, IDLE_S);
     const bareMb = residentMb(bare.pid as number);
     printTable(
