@@ -6,8 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { openRig, printTable, TOOL } from './rig.js';
 import { residentMb, SETTLE_S, whenIdle } from './usage.js';
 
-/** Long enough that one late collection of garbage does not pass for a steady cost. */
-const IDLE_S = 120;
+const IDLE_S = 60;
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const PREFIX = join(ROOT, 'node_modules/.cache/installed');
 

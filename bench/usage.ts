@@ -6,8 +6,8 @@ import type { Rig } from './rig.js';
 
 /** The kernel's unit for the time of children that have ended. */
 const TICK_MS = 10;
-/** V8 gives memory back in a few collections, which begin some seconds after the last work. */
-export const SETTLE_S = 30;
+/** V8 gives memory back in one burst of collections, which it may put off for 100 s after the last work. */
+export const SETTLE_S = 110;
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 const ofThreads = (pid: number, file: string) =>
