@@ -201,7 +201,7 @@ test('a key pressed between the last look and the paste stops the paste', async 
   };
   const launchId = box.tmux('display', '-p', '-t', session.terminal.pane, '#{@signalbox-launch}');
   const pane = new Pane(
-    { run, pasteFlags: [] },
+    { run, request: (commands) => run(...commands), pasteFlags: [] },
     { id: session.terminal.pane, pid: session.pid, launchId, sessionId: session.id },
   );
   const activity = async () => pane.look().then(() => pane.activity);

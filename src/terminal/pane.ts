@@ -67,13 +67,17 @@ export class Pane {
 
   /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
   private guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
-    return need === 'alive' ? this.given('#{pane_dead}', '0', commands) : this.given('', '', commands);
+    return this.request(need, commands);
   }
 
-  private async given(format: string, value: string, commands: Command[]): Promise<string[] | undefined> {
+  private request(need: 'alive' | 'any', commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
+    return need === 'alive' ? this.given('#{pane_dead}', '0', commands, onRun) : this.given('', '', commands, onRun);
+  }
+
+  private async given(format: string, value: string, commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
     const body = script(['display', '-p', 'ours'], ...commands);
     const condition = `#{==:${WHO} ${format},${this.who} ${value}}`;
-    const [verdict, ...output] = await this.server.run(['if', '-F', '-t', this.identity.id, condition, body]);
+    const [verdict, ...output] = await this.server.request([['if', '-F', '-t', this.identity.id, condition, body]], onRun);
     return verdict === 'ours' ? output : undefined;
   }
 
