@@ -9,6 +9,8 @@ export const SYSTEM_PROGRAMS = {
   'nats-server': 'nats-server',
   ip: 'iproute2',
   git: 'git',
+  ps: 'procps',
+  lsof: 'lsof',
   'systemd-analyze': 'systemd',
   rg: 'ripgrep',
   nginx: 'nginx-light',

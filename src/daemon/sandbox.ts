@@ -1,15 +1,16 @@
 // A throwaway machine: a home, a project, the real tools and the scripted model, with an environment built from nothing.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { findHome } from '../protocol/home.js';
 import { findTmux } from '../terminal/tmux.js';
-import { isRunning, listDir } from '../tools/files.js';
+import { isRunning } from '../tools/files.js';
 import { SCRIPTING } from '../tools/stub/index.js';
 import { type Arrival, startStub } from '../tools/stub/server.js';
+import { system } from '../tools/system.js';
 import type { Env } from '../tools/tool.js';
 
 export interface RunOptions {
@@ -18,18 +19,9 @@ export interface RunOptions {
   stdin?: string | Buffer;
 }
 
-/** The processes that have this folder as their home. Only Linux can say. */
-function processesIn(home: string): number[] {
-  return listDir('/proc')
-    .map(Number)
-    .filter((pid) => {
-      try {
-        return isRunning(pid) && readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0').includes(`HOME=${home}`);
-      } catch {
-        return false;
-      }
-    });
-}
+/** The processes that have this folder as their home. */
+const processesIn = (home: string) =>
+  system.running().filter(({ pid }) => system.variables(pid).includes(`HOME=${home}`) && isRunning(pid));
 
 /** `program` is the `signalbox` to run, and `tools` are executables by the name of their tool. */
 export async function createSandbox(program: string, tools: Record<string, string>) {
@@ -77,10 +69,9 @@ export async function createSandbox(program: string, tools: Record<string, strin
       await start(['daemon', 'stop']).done;
       tmux('kill-server');
       for (let check = 0; check < 200 && processesIn(home).length; check++) await delay(50);
-      const leaked = processesIn(home).map((pid) => {
-        const command = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+      const leaked = processesIn(home).map(({ pid, argv }) => {
         process.kill(pid, 'SIGKILL');
-        return command;
+        return argv.join(' ');
       });
       await stub.close();
       for (const path of [findHome(env).tmuxSocket, root]) rmSync(path, { recursive: true, force: true });

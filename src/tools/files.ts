@@ -13,12 +13,13 @@ import {
 } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { systemCode } from '../protocol/errors.js';
+import { statFields } from './system.js';
 
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'ESRCH'].includes(systemCode(error) ?? '')) return undefined;
+    if (['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ESRCH'].includes(systemCode(error) ?? '')) return undefined;
     throw error;
   }
 }
@@ -63,24 +64,10 @@ export function watchFiles(dir: string, wanted: (name: string) => boolean, chang
   return () => watcher?.close();
 }
 
-/** A process's status fields after its name. Only Linux has them. */
-const statusOf = (pid: number) =>
-  readText(`/proc/${pid}/stat`)
-    ?.replace(/^.*\) /s, '')
-    .split(' ');
-
-export const parentOf = (pid: number) => Number(statusOf(pid)?.[1]);
-
-/** Whether a process's group has its terminal's keyboard; undefined where the system does not say. */
-export function isForeground(pid: number): boolean | undefined {
-  const fields = statusOf(pid);
-  return fields && fields[2] === fields[5];
-}
-
 /** Whether a process runs. `startedAt` is its start time as Linux counts it, which tells a reused pid. */
 export function isRunning(pid: number, startedAt?: string): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
-  const fields = statusOf(pid);
+  const fields = statFields(pid);
   if (fields) return fields[0] !== 'Z' && (startedAt === undefined || fields[19] === startedAt);
   try {
     return process.kill(pid, 0);

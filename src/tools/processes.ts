@@ -1,23 +1,12 @@
-// For a tool that keeps no list of what it has open: the processes that were started on a conversation. Only Linux shows them.
-import { readFileSync } from 'node:fs';
+// For a tool that keeps no list of what it has open: the processes that were started on a conversation.
 import { basename } from 'node:path';
-import { listDir, parentOf } from './files.js';
-import type { Conversations, Running } from './tool.js';
+import { system } from './system.js';
+import type { Conversations } from './tool.js';
 
 /** The program is the first word, or the script after an interpreter and its options. */
 const INTERPRETER = /^(node|nodejs|bun)$/;
 
-/** Nothing for a process that has ended or is another user's. */
-function wordsOf(pid: number, file: 'cmdline' | 'environ'): string[] {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0');
-  } catch {
-    return [];
-  }
-}
-
-export const runningNow = (): Running[] =>
-  listDir('/proc').flatMap((name) => (/^\d+$/.test(name) ? { pid: Number(name), argv: wordsOf(Number(name), 'cmdline') } : []));
+export const runningNow = system.running;
 
 /** Whether a command line runs a program with a conversation's id as the value of one of these flags. */
 export function opens([first = '', ...rest]: string[], program: RegExp, flags: string[], id: string): boolean {
@@ -42,9 +31,9 @@ export const heldByFlag = (
   holders(_place, id, running = runningNow) {
     const pids = running().flatMap(({ pid, argv }) => (opens(argv, program, flags, id) ? pid : []));
     const inSession = (pid: number) => {
-      const names = wordsOf(pid, 'environ').map((variable) => variable.split('=')[0]);
+      const names = system.variables(pid).map((variable) => variable.split('=')[0]);
       return names.includes('SIGNALBOX_SESSION') && names.includes(mark);
     };
-    return pids.filter((pid) => !inSession(pid) && !pids.includes(parentOf(pid)));
+    return pids.filter((pid) => !inSession(pid) && !pids.includes(system.status(pid)?.parent ?? 0));
   },
 });

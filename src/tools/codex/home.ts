@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { SignalboxError } from '../../protocol/errors.js';
 import { findExecutable } from '../../terminal/executable.js';
-import { listDir, readText, statOf } from '../files.js';
+import { listDir, statOf } from '../files.js';
+import { system } from '../system.js';
 import type { Place } from '../tool.js';
 
 export type Home = Pick<Place, 'configDir'>;
@@ -36,12 +37,10 @@ export const findRollout = (place: Home, rolloutId: string): string | undefined 
 export const findRewinds = (place: Home, id: string, since: number) =>
   filesIn(foldersOf(place, since, Date.now()), (name) => name.includes(`-${id}_`) && name.endsWith('.jsonl'));
 
-/** The writer of a thread holds a lock on a file. Only Linux says who that is. */
+/** The writer of a thread holds a lock on a file. */
 export function holders({ configDir }: Place, id: string): number[] {
-  const inode = ID.test(id) && statOf(join(configDir, 'thread-writer-locks', `${id}.lock`))?.ino;
-  if (!inode) return [];
-  const locks = (readText('/proc/locks') ?? '').matchAll(/^\d+: FLOCK +\w+ +WRITE (\d+) \w+:\w+:(\d+) /gm);
-  return [...locks].flatMap(([, pid, locked]) => (Number(locked) === inode ? Number(pid) : []));
+  const lock = join(configDir, 'thread-writer-locks', `${id}.lock`);
+  return ID.test(id) && statOf(lock) ? system.lockers(lock) : [];
 }
 
 /** By the tool's own command: a thread also has rows in several databases, and a fork may point into its file. */

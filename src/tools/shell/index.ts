@@ -1,7 +1,7 @@
 // A plain terminal. It keeps no record of its input, so all that we know comes from its screen.
 import { basename } from 'node:path';
 import { bracketed, KEY } from '../../terminal/keys.js';
-import { isForeground } from '../files.js';
+import { system } from '../system.js';
 import type { Driver, Handover, Prompt, Seat, Tool } from '../tool.js';
 import { observeShell, outputAfter } from './screen.js';
 
@@ -27,7 +27,11 @@ function connect(shell: string, { pane }: Seat): Driver {
   return {
     opened: () => [],
     observe: (screen, ready) =>
-      observeShell(screen, (pane && isForeground(pane.identity.pid)) !== false && isNamed(screen.command, shell), ready),
+      observeShell(
+        screen,
+        isNamed(screen.command, shell) && (pane && system.status(pane.identity.pid)?.foreground) !== false,
+        ready,
+      ),
     prepare: (prompt) => handoverOf(shell, prompt),
     // A shell hands nothing back: a command at its prompt is a person's, recalled from its history.
     shows: () => false,
