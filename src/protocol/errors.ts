@@ -94,6 +94,9 @@ export interface ErrorData {
   id?: string | undefined;
 }
 
+/** A message may quote what it refuses, which may be of any size. */
+const MAX_MESSAGE_UNITS = 4000;
+
 /** What happened, under a stable code, and what to do next. It never holds a prompt's text. */
 export class SignalboxError extends Error {
   override readonly name = 'SignalboxError';
@@ -104,7 +107,7 @@ export class SignalboxError extends Error {
     readonly hint: string | null = null,
     readonly id?: string,
   ) {
-    super(message);
+    super(message.length > MAX_MESSAGE_UNITS ? `${message.slice(0, MAX_MESSAGE_UNITS)}…` : message);
   }
 
   /** The same error, naming the send that it is about. */

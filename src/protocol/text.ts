@@ -21,7 +21,11 @@ export function cleanText(raw: string, what = 'prompt'): string {
   throw refuse(`${kind} ${name} at line ${lines.length}, column ${[...(lines.at(-1) ?? '')].length + 1}`, 'Remove it.');
 }
 
+const MOST_EDITS = 2;
+
 function distance(a: string, b: string): number {
+  // The table below is as large as the two lengths multiplied.
+  if (Math.abs(a.length - b.length) > MOST_EDITS) return Number.POSITIVE_INFINITY;
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   const at = (i: number, j: number) => rows[i]?.[j] ?? Number.POSITIVE_INFINITY;
   for (let i = 1; i <= a.length; i++) {
@@ -42,7 +46,8 @@ export function closest<T>(typed: string, candidates: Iterable<T>, wordOf: (cand
     const other = wordOf(candidate).toLowerCase();
     return { candidate, score: Math.min(distance(word, other), other.startsWith(word) ? 1.5 : Number.POSITIVE_INFINITY) };
   });
-  return scored.filter(({ score }) => score <= (word.length > 4 ? 2 : 1.5)).sort((a, b) => a.score - b.score)[0]?.candidate;
+  return scored.filter(({ score }) => score <= (word.length > 4 ? MOST_EDITS : 1.5)).sort((a, b) => a.score - b.score)[0]
+    ?.candidate;
 }
 
 /** One word of a shell command line. */

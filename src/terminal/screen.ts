@@ -1,3 +1,5 @@
+import { constants } from 'node:os';
+
 /** What a pane shows at one moment. */
 export interface Screen {
   /** The visible rows, without styles or trailing spaces. */
@@ -15,7 +17,7 @@ export interface Screen {
 
 const STYLE = /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]/g;
 
-export const unstyled = (line: string) => line.replace(STYLE, '').replace(/ +$/, '');
+export const unstyled = (line: string) => line.replace(STYLE, '').replace(/(?<! ) +$/, '');
 
 export interface Span {
   text: string;
@@ -44,3 +46,13 @@ export function spansOf(line: string): Span[] {
 
 /** The last rows that hold text. */
 export const lastLines = (lines: string[], count = 15) => lines.filter((line) => line.trim()).slice(-count);
+
+/** tmux 3.2 writes a line of its own into a dead pane, and names the signal that killed it nowhere else. */
+export function withoutEpitaph(lines: string[]): { lines: string[]; signal?: number } {
+  const last = lines.findLastIndex(Boolean);
+  const [, how, code = ''] = /^Pane is dead \((status|signal) (\w+), /.exec(lines[last] ?? '') ?? [];
+  if (!how) return { lines };
+  // The BSDs and macOS give its name.
+  const signal = Number(code) || constants.signals[`SIG${code.toUpperCase()}` as NodeJS.Signals];
+  return { lines: lines.slice(0, last), signal: how === 'signal' ? signal : undefined };
+}

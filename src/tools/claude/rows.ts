@@ -1,5 +1,6 @@
 // What the rows of Claude Code's transcripts mean. Error rows can hold response headers, and are never read.
 import { countOf, type Fact } from '../archive.js';
+import { stringOf } from '../fields.js';
 import type { Entry } from '../tool.js';
 
 type Content = string | Block[] | undefined;
@@ -41,8 +42,29 @@ const textOf = (content: Content) =>
     : blocksOf(content)
         .flatMap((block) => block.text ?? [])
         .join('\n');
-const unwrap = (text: string) => text.replace(/\n*<pasted_content id="(\w+)">\n(.*?)\n*<\/pasted_content id="\1">\n*/gs, '$2');
-const tagged = (text: string, tag: string) => new RegExp(`<${tag}>(.*?)</${tag}>`, 's').exec(text)?.[1];
+
+/** Takes out the tags around each long paste, and the line ends that came with them. Tags inside a paste are its text. */
+function unwrap(text: string): string {
+  if (!text.includes('</pasted_content')) return text;
+  const closings = new Map([...text.matchAll(/<\/pasted_content id="(\w+)">/g)].map((tag) => [tag[1], tag.index]));
+  const trimmed = (part: string) => part.replace(/(?<!\n)\n+$/, '');
+  let [result, at] = ['', 0];
+  for (const { 0: tag, 1: id, index } of text.matchAll(/<pasted_content id="(\w+)">\n/g)) {
+    // Searching for a closing tag that is not there would cost each opening one the whole text.
+    if (index < at || (closings.get(id) ?? 0) < index) continue;
+    const closing = `</pasted_content id="${id}">`;
+    const end = text.indexOf(closing, index);
+    result += trimmed(text.slice(at, index)) + trimmed(text.slice(index + tag.length, end));
+    for (at = end + closing.length; text[at] === '\n'; ) at++;
+  }
+  return result + text.slice(at);
+}
+
+function tagged(text: string, tag: string): string | undefined {
+  const start = text.indexOf(`<${tag}>`);
+  const end = start === -1 ? -1 : text.indexOf(`</${tag}>`, start);
+  return end === -1 ? undefined : text.slice(start + tag.length + 2, end);
+}
 
 export function describeCall(tool: string, input: Record<string, unknown> = {}): string {
   const subject = input.command ?? input.file_path ?? input.url ?? input.pattern ?? input.description;
@@ -81,8 +103,8 @@ function assistantEntries({ message, isApiErrorMessage }: Row, at: number): Entr
   if (message?.model === '<synthetic>') return [];
   const entries: Entry[] = [];
   for (const { type, text, name = '', input } of blocksOf(message?.content)) {
-    if (type === 'tool_use') entries.push({ at, kind: 'call', text: describeCall(name, input), model: message?.model });
-    else if (type === 'text' && text?.trim()) entries.push({ at, kind: 'reply', text, model: message?.model });
+    if (type === 'tool_use') entries.push({ at, kind: 'call', text: describeCall(name, input), model: stringOf(message?.model) });
+    else if (type === 'text' && text?.trim()) entries.push({ at, kind: 'reply', text, model: stringOf(message?.model) });
   }
   return entries;
 }
@@ -114,7 +136,8 @@ function entriesOf(row: Row, at: number): Entry[] {
 
 /** A streamed reply is several rows under one id, and a fork repeats its parent's rows. */
 function usageOf({ message, uuid }: Row, at: number): Fact | undefined {
-  const { id = uuid ?? `${at}`, model, usage } = message ?? {};
+  const { model, usage } = message ?? {};
+  const id = stringOf(message?.id ?? uuid) ?? `${at}`;
   if (!usage || typeof model !== 'string' || model === '<synthetic>') return undefined;
   const [input, output] = [countOf(usage.input_tokens), countOf(usage.output_tokens)];
   const [cacheWrite, cacheRead] = [countOf(usage.cache_creation_input_tokens), countOf(usage.cache_read_input_tokens)];
@@ -122,11 +145,11 @@ function usageOf({ message, uuid }: Row, at: number): Fact | undefined {
 }
 
 export function factsOf(row: Row): Fact[] {
-  const title = row.customTitle ?? row.aiTitle ?? (row.type === 'summary' ? row.summary : undefined);
+  const title = stringOf(row.customTitle ?? row.aiTitle ?? (row.type === 'summary' ? row.summary : undefined));
   if (title) return [{ kind: 'about', title, named: row.customTitle !== undefined }];
   const at = Date.parse(row.timestamp ?? '') || 0;
   const facts: Fact[] = row.isSidechain ? [] : entriesOf(row, at);
-  const aside = row.type === 'assistant' ? usageOf(row, at) : row.cwd && ({ kind: 'about', cwd: row.cwd } as const);
+  const aside = row.type === 'assistant' ? usageOf(row, at) : stringOf(row.cwd) && ({ kind: 'about', cwd: row.cwd } as const);
   if (aside) facts.push(aside);
   return facts;
 }

@@ -1,12 +1,12 @@
 // All that Codex has stored, for history.
 import { basename, join } from 'node:path';
 import { type Archive, countOf, type Fact, promptListWith, type Source, type Walk } from '../archive.js';
-import { type Fields, fieldsOf } from '../fields.js';
+import { type Fields, fieldsOf, stringOf } from '../fields.js';
 import { listDir } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry } from '../tool.js';
 import { deleteThread, findRewinds, madeAt } from './home.js';
-import { entriesOf, learn, type Row, rowOf, stringOf, type TurnFacts, textOf } from './rows.js';
+import { entriesOf, learn, type Row, rowOf, type TurnFacts, textOf } from './rows.js';
 import { openTranscript } from './transcript.js';
 
 const ID_IN_NAME = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=[_.])/;

@@ -1,6 +1,6 @@
 // What the rows of a rollout mean. Pure, and safe on any JSON.
 
-import { type Fields, fieldsOf } from '../fields.js';
+import { type Fields, fieldsOf, stringOf } from '../fields.js';
 import { parseObject } from '../files.js';
 import type { Entry } from '../tool.js';
 
@@ -17,8 +17,6 @@ export interface TurnFacts {
   /** The ordinal of the prompt that began it. */
   firstPrompt?: number | undefined;
 }
-
-export const stringOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
 export function textOf(content: unknown): string {
   if (!Array.isArray(content)) return stringOf(content) ?? '';

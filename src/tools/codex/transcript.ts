@@ -1,12 +1,12 @@
 // A thread's transcript: its rollout file, after the parts of other rollouts that it continues.
 import { dirname } from 'node:path';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { type Fields, fieldsOf } from '../fields.js';
+import { type Fields, fieldsOf, stringOf } from '../fields.js';
 import { statOf, watchFiles } from '../files.js';
 import { readJsonl } from '../jsonl.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { findRewinds, findRollout, foldersOf, type Home, madeAt } from './home.js';
-import { entriesOf, learn, type Row, rowOf, stringOf, type TurnFacts } from './rows.js';
+import { entriesOf, learn, type Row, rowOf, type TurnFacts } from './rows.js';
 
 /** A rewind shortens a transcript, and positions must grow. So each rewind starts them this much higher. */
 const REWIND_STEP = 2 ** 40;

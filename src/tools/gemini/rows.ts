@@ -1,6 +1,6 @@
 // What the rows of a transcript mean. Pure. A row is a message, a later version of one, or an edit of the model's history.
 
-import { fieldsOf, textOf } from '../fields.js';
+import { fieldsOf, jsonOf, textOf } from '../fields.js';
 import type { Entry } from '../tool.js';
 import { unguarded } from './typing.js';
 
@@ -34,13 +34,13 @@ export function callsOf(row: Row): Call[] {
 
 export function describeCall({ name, args }: Call): string {
   const subject = args.command ?? args.file_path ?? args.pattern ?? args.dir_path ?? args.query;
-  return `${name}: ${typeof subject === 'string' ? subject : JSON.stringify(args)}`;
+  return `${name}: ${typeof subject === 'string' ? subject : jsonOf(args)}`;
 }
 
 function userEntries({ content, displayContent }: Row, at: number): Entry[] {
   const results = partsOf(content).flatMap(({ functionResponse }): Entry[] => {
     const response = fieldsOf(fieldsOf(functionResponse).response);
-    const text = textOf(response.output ?? response.error) || JSON.stringify(response);
+    const text = textOf(response.output ?? response.error) || jsonOf(response);
     return functionResponse ? [{ at, kind: 'result', text }] : [];
   });
   if (results.length) return results;

@@ -12,13 +12,18 @@ const WORD_JOINER = '\u2060';
 /** A paste of nothing but paths is rewritten to "@path". With this backspace before it, it is not one. */
 const NOT_A_PATH = '\x7f';
 const IMAGE_NOTE = 'Attached image, to open with your file tool:';
-const IMAGE_NOTES = new RegExp(`(\\s+${IMAGE_NOTE} [^\\n]+)+\\s*$`);
 
 export const unguarded = (text: string) => (text.startsWith(WORD_JOINER) ? text.slice(1) : text);
 
+/** The notes are the last lines, and never the first. */
+function withoutImageNotes(text: string): string {
+  const lines = text.split('\n');
+  const last = lines.findLastIndex((line, n) => n === 0 || (line.trim() && !line.trimStart().startsWith(`${IMAGE_NOTE} `)));
+  return lines.slice(0, last + 1).join('\n');
+}
+
 export function normalise(text: string): string {
-  return text
-    .replace(IMAGE_NOTES, '')
+  return withoutImageNotes(text)
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
     .replace(/\\@/g, '@')
     .replace(/\s+/g, ' ')

@@ -1,6 +1,6 @@
 // What OpenCode's three layouts say in the same way.
 import { countOf, type Fact } from '../archive.js';
-import { type Fields, fieldsOf, textOf } from '../fields.js';
+import { type Fields, fieldsOf, jsonOf, textOf, timeOf } from '../fields.js';
 
 export const PAGE_MESSAGES = 100;
 
@@ -15,7 +15,7 @@ export function aboutOf({ directory, title }: Titled = {}): Fact {
 
 export function describeCall(tool: unknown, input: Fields = {}): string {
   const { command, filePath, path, url, pattern, description } = fieldsOf(input);
-  return `${textOf(tool)}: ${textOf(command ?? filePath ?? url ?? pattern ?? path ?? description) || JSON.stringify(input)}`;
+  return `${textOf(tool)}: ${textOf(command ?? filePath ?? url ?? pattern ?? path ?? description) || jsonOf(input)}`;
 }
 
 /** A fork's copy of a message has another id, and the same times. So has the copy that 2.x makes of one of 1.x. */
@@ -27,6 +27,6 @@ export function usageOf(time: unknown, modelId: unknown, tokens: unknown): Fact[
     ...{ cacheRead: countOf(fieldsOf(cache).read), cacheWrite: countOf(fieldsOf(cache).write) },
   };
   const model = textOf(modelId) || 'unknown';
-  const at = typeof created === 'number' ? created : 0;
-  return [{ kind: 'usage', at, id: JSON.stringify([created, completed, model, counts]), model, ...counts }];
+  const at = timeOf(created);
+  return [{ kind: 'usage', at, id: jsonOf([created, completed, model, counts]), model, ...counts }];
 }

@@ -1,7 +1,7 @@
 // A conversation as the database's log of its events, which only grows, while its messages are rewritten in place.
 import { basename, dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { textOf } from '../fields.js';
+import { textOf, timeOf } from '../fields.js';
 import { parseObject, statOf, watchFiles } from '../files.js';
 import type { Entry, Place, Transcript } from '../tool.js';
 import { databaseOf, hasConversation, query } from './database.js';
@@ -52,8 +52,6 @@ const ROWS = `
     ) END END AS previous
   FROM event e LEFT JOIN message m ON m.id = CASE WHEN json_valid(e.data) THEN e.data ->> '$.part.messageID' END
   WHERE e.aggregate_id = ? AND e.seq >= ? ORDER BY e.seq LIMIT ${READ_ROWS}`;
-
-const timeOf = (value: unknown) => (typeof value === 'number' ? value : 0);
 
 function endOf({ role, time, error, finish, summary }: Message): Entry[] {
   const at = timeOf(time?.completed);
