@@ -1,10 +1,9 @@
 // Reads a prompt and its images from the command line, stdin and files.
 import { isUtf8 } from 'node:buffer';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { SignalboxError, systemCode } from '../protocol/errors.js';
 import { cleanText, MAX_PROMPT_BYTES } from '../protocol/text.js';
-
-const MAX_IMAGE_BYTES = 20e6;
+import { MAX_IMAGE_BYTES } from '../protocol/wire.js';
 
 function notUtf8(bytes: Buffer): SignalboxError {
   const again = Buffer.from(bytes.toString());
@@ -44,12 +43,27 @@ function checkArgument(text: string): string {
 
 export const readPrompt = async (argument: string) => cleanText(argument === '-' ? await readStdin() : checkArgument(argument));
 
+/** It stops just past `most` bytes: a pipe or a device has no size to ask for, and may have no end. */
+function readUpTo(path: string, most: number): Buffer {
+  const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(most + 1)];
+  try {
+    for (let size = 0; ; ) {
+      const count = readSync(file, buffer, size, buffer.length - size, null);
+      size += count;
+      if (!count || size > most) return buffer.subarray(0, size);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
 export function readImages(paths: string[] = []): { name: string; data: string }[] {
   let size = 0;
   return paths.map((path) => {
     try {
-      size += statSync(path).size;
-      if (size <= MAX_IMAGE_BYTES) return { name: path, data: readFileSync(path).toString('base64') };
+      const bytes = readUpTo(path, MAX_IMAGE_BYTES - size);
+      size += bytes.length;
+      if (size <= MAX_IMAGE_BYTES) return { name: path, data: bytes.toString('base64') };
     } catch (error) {
       const why = { ENOENT: 'does not exist', EISDIR: 'is a folder' }[systemCode(error) ?? ''] ?? 'cannot be read';
       throw new SignalboxError('invalid-image', `The image ${path} ${why}.`, 'Check its path.');

@@ -3,6 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { SignalboxError } from '../protocol/errors.js';
 import type { Params } from '../protocol/methods.js';
 import { cleanText } from '../protocol/text.js';
+import { MAX_IMAGE_BYTES } from '../protocol/wire.js';
 import type { Session } from '../sessions/session.js';
 import { roleHash } from '../sessions/settings.js';
 import { parseImage, storeImage } from './images.js';
@@ -20,6 +21,8 @@ export function parseRequest(request: Request) {
   const { id = randomUUID(), now = false, steer = false, command = false, model = null, verify } = request;
   const text = cleanText(request.text);
   const images = (request.images ?? []).map(parseImage);
+  if (images.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_IMAGE_BYTES)
+    throw new SignalboxError('invalid-image', 'The images are over 20 MB.', 'Send smaller ones.');
   if (command && (steer || images.length))
     throw new SignalboxError('invalid-params', 'A command cannot steer, or carry an image.');
   if (steer && model) throw new SignalboxError('invalid-params', 'A running turn cannot change its model.');

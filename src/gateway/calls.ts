@@ -25,6 +25,19 @@ export type Call = (method: string, params: unknown, connection: Connection) => 
 
 type Parsed = Partial<Record<(typeof KEY_PARAMS)[number] | 'agentId' | 'host' | 'ref', string>> & { caller?: Caller };
 
+/** Far above any real call. Validating costs a kilobyte for each wrong value, and a message has room for 16 million. */
+const MAX_VALUES = 20_000;
+
+function isCrowded(params: unknown): boolean {
+  const values = [params];
+  for (const value of values) {
+    const inner = Array.isArray(value) ? value : typeof value === 'object' ? Object.values(value ?? {}) : [];
+    if (values.length + inner.length > MAX_VALUES) return true;
+    values.push(...inner);
+  }
+  return false;
+}
+
 function parseParams(method: string, params: unknown): Parsed {
   if (!Object.hasOwn(methods, method)) {
     const meant = closest(method.slice(0, 100), Object.keys(methods));
@@ -34,6 +47,8 @@ function parseParams(method: string, params: unknown): Parsed {
       meant && `Did you mean ${meant}?`,
     );
   }
+  if (isCrowded(params))
+    throw new SignalboxError('invalid-params', `${method}: it has over ${MAX_VALUES} values.`, 'Send less at once.');
   const parsed = methods[method as Method].params.safeParse(params ?? {});
   if (parsed.success) return parsed.data as Parsed;
   const issues = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'params'}: ${message}`);

@@ -4,6 +4,8 @@ import type { Method } from './methods.js';
 
 /** Room for the largest prompt and 20 MB of images in base64. */
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+/** Of one send's images together. */
+export const MAX_IMAGE_BYTES = 20e6;
 export const SUBPROTOCOL = 'signalbox';
 /** A browser cannot set headers on a WebSocket, so the token rides as a second subprotocol. */
 export const TOKEN_SUBPROTOCOL = 'signalbox.token.';

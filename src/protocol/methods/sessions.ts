@@ -9,10 +9,10 @@ import { worktreeOfSession } from './worktrees.js';
 
 export const launchFlags = {
   tool: word.optional(),
-  model: line.min(1).optional(),
+  model: line.min(1).max(4096).optional(),
   /** A role travels as one argument of the tool, and Linux limits an argument to 128 kB. */
   role: word.max(32_000).optional(),
-  cwd: word.optional(),
+  cwd: word.max(4096).optional(),
   worktree: word.max(255).optional(),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), value).optional(),
   args: z.array(value).optional(),
