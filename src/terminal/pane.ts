@@ -5,7 +5,7 @@ import type { TerminalSize } from '../protocol/methods/terminal.js';
 import { type Command, script, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
-import { type Screen, unstyled } from './screen.js';
+import { type Screen, unstyled, withoutEpitaph } from './screen.js';
 
 /** What is written on a pane of ours, as tmux options. It outlives the daemon and its database. */
 export interface Stamp {
@@ -79,13 +79,14 @@ export class Pane {
     if (!output) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
+      const { lines, signal: written } = withoutEpitaph(await this.scrollback(50));
+      const killedBy = Number(signal) || written;
       // The terminal closes just before tmux learns how the process ended.
-      if (!status && !signal && checks > 0) {
+      if (!status && !signal && !killedBy && checks > 0) {
         this.server.reap();
         return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
       }
-      const exitCode = status ? Number(status) : Number(signal) ? 128 + Number(signal) : null;
-      return { alive: false, exitCode, lines: await this.scrollback(50) };
+      return { alive: false, exitCode: status ? Number(status) : killedBy ? 128 + killedBy : null, lines };
     }
     const styled = output.slice(1, 1 + Number(height));
     const clients = output.slice(1 + Number(height)).filter((client) => client.startsWith(`${tmuxSessionOf(sessionId)} `));

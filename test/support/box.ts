@@ -95,7 +95,9 @@ export async function openBox(tools = ['claude']) {
       const outer = (...command) =>
         spawnSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...command], { env: sandbox.env, encoding: 'utf8' }).stdout;
       const line = `trap : INT; signalbox ${args.map(shellWord).join(' ')}; echo "exit $?"; exec cat`;
-      outer('new-session', '-d', '-x', size[0], '-y', size[1], '-c', sandbox.project, '/bin/sh', '-c', line);
+      // Without a client, tmux 3.2a ignores a new session's size.
+      const sized = ['-x', size[0], '-y', size[1]];
+      outer('new-session', '-d', ...sized, '-c', sandbox.project, '/bin/sh', '-c', line, ';', 'resize-window', ...sized);
       cleanups.push(() => outer('kill-server'));
       const text = (...flags) => outer('capture-pane', '-p', '-J', ...flags);
       return {
