@@ -42,7 +42,7 @@ const natsSchema = z.strictObject({
   ...{ user: z.string().optional(), password: z.string().optional(), token: z.string().optional() },
   ...{ creds: path, nkey: path, ca: path, cert: path, key: path },
 });
-const configSchema = z.strictObject({
+export const configSchema = z.strictObject({
   port: z.int().min(0).max(65535).default(7420),
   /** A TLS port for other machines. */
   listen: z
