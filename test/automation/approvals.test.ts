@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withSession } from '../support/box.js';
@@ -82,6 +82,27 @@ test('an edit or a read is judged by where its path really leads', async () => {
   expect((await log(box)).flatMap(([by, answer]) => (by === 'rule' ? answer : []))).toEqual(['allow', 'allow', 'deny']);
 });
 
+test('a deny pattern holds for the path that was asked for, also where that is a link', async () => {
+  const { box } = await withSession();
+  mkdirSync(join(box.project, 'settings'));
+  symlinkSync('settings', join(box.project, 'config'));
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:*', '--deny', 'edit:config/*');
+  await box.json('send', 'a', `WRITE ${box.project}/config/db`, '--wait');
+  expect(await log(box)).toEqual([['rule', 'deny', 'edit:config/*']]);
+});
+
+test('a path that Gemini would decode, strip or search for is left to the person', async () => {
+  const { box } = await withSession('gemini');
+  for (const name of ['.github/ci.yml', 'there.yml']) box.write(join(box.project, name), 'old');
+  await box.ok('auto', 'a', '--for', '1h', '--allow', 'edit:*');
+  const replace = (file_path) =>
+    `CALL replace ${JSON.stringify({ file_path, instruction: 'x', old_string: 'old', new_string: 'new' })}`;
+  for (const prompt of [replace('ci.yml'), 'WRITE %2egithub/a.yml', 'WRITE @.github/b.yml'])
+    expect((await leftToPerson(box, prompt)).kind).toBe('permission');
+  await box.ok('send', 'a', replace('there.yml'), '--wait');
+  expect(readFileSync(join(box.project, 'there.yml'), 'utf8')).toBe('new');
+});
+
 test('no rule answers a trust dialog, and the log has the answers of --trust, of an agent and of the pane', async () => {
   const { box, session } = await withSession();
   const [first, second] = ['one', 'two'].map((name) => join(box.write(join(box.root, name, 'file'), ''), '..'));
@@ -107,7 +128,11 @@ test('no rule answers a trust dialog, and the log has the answers of --trust, of
   await box.ok('history', 'rm', rows[0].ref, '--yes');
   expect(await box.ok('audit', 'a')).toMatchObject([{ by: 'pane', text: '' }]);
   await box.ok('rm', 'a', '--yes');
-  expect(await box.ok('audit')).toHaveLength(2);
+  await box.ok('rm', 'c', '--yes');
+  expect((await box.ok('audit')).map(({ address }) => address)).toEqual([...'bca'].map((key) => `agent:main:${key}@local`));
+  expect(await log(box, 'c')).toEqual([['trust-flag', 'allow', null]]);
+  expect(await box.ok('audit', '--agent', 'main')).toHaveLength(3);
+  await box.fails('session-not-found', 'audit', 'nobody');
 
   await box.fails('usage', 'auto', 'b', '--allow', 'ls');
   await box.fails('invalid-params', 'auto', 'b', '--for', '1h', '--allow', 'npm test && ls');
