@@ -8,7 +8,7 @@ import { offline } from '../sandbox/network.js';
 import { systemProgram } from '../sandbox/system.js';
 import { findExecutable } from '../src/terminal/executable.js';
 
-/** The unit tests, and those on real tmux that need no tool but a shell and Claude Code. */
+/** The unit tests, and those on real tmux with a shell and Claude Code. One of them needs Gemini CLI. */
 const CORE = [
   'src/',
   ...['terminal', 'live-terminal', 'attach', 'sessions', 'delivery', 'recovery', 'daemon'].map((name) => `test/${name}.test.ts`),
@@ -36,11 +36,11 @@ function install(name: string, spec: string, program: string): string {
   return join(prefix, 'bin');
 }
 
-/** Copies of the checkout and the tool, since another user may not be able to reach ours. */
+/** Copies of the checkout and the tools, since another user may not be able to reach ours. */
 function stageIn(dir: string): void {
   const tools = join(dir, '.cache/signalbox/tools');
   mkdirSync(tools, { recursive: true });
-  execFileSync('cp', ['-RPp', dirname(dirname(dirname(installTool('claude')))), tools]);
+  for (const tool of ['claude', 'gemini']) execFileSync('cp', ['-RPp', dirname(dirname(dirname(installTool(tool)))), tools]);
   execFileSync('cp', ['-RPp', '.', join(dir, 'checkout')]);
 }
 

@@ -99,7 +99,8 @@ export async function openBox(tools = ['claude']) {
       const sized = ['-x', size[0], '-y', size[1]];
       outer('new-session', '-d', ...sized, '-c', sandbox.project, '/bin/sh', '-c', line, ';', 'resize-window', ...sized);
       cleanups.push(() => outer('kill-server'));
-      const text = (...flags) => outer('capture-pane', '-p', '-J', ...flags);
+      // Joining lines keeps trailing spaces, of which tmux 3.2a has more.
+      const text = (...flags) => outer('capture-pane', '-p', '-J', ...flags).replace(/ +$/gm, '');
       return {
         text,
         outer,
