@@ -5,7 +5,7 @@ import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import { findHome } from '../protocol/home.js';
 import type { Check } from '../protocol/types.js';
 import { formatOf } from '../store/store.js';
-import { tmuxVersion } from '../terminal/version.js';
+import { faultOf, tmuxVersion } from '../terminal/version.js';
 import { statOf } from '../tools/files.js';
 import { defaultTool, installHint, pathOf, TOOLS } from '../tools/index.js';
 import type { Env, Tool } from '../tools/tool.js';
@@ -46,13 +46,19 @@ function freeSpace(dir: string): string {
   return detail;
 }
 
+async function checkTmux(env: Env): Promise<Check> {
+  const found = await check('tmux', () => tmuxVersion(env.PATH));
+  const fault = faultOf(found.detail);
+  return fault ? { ...found, ...fault, status: 'warning' } : found;
+}
+
 export function checkMachine(env: Env): Promise<Check[]> {
   const home = findHome(env);
   const state = join(home.dir, 'state.db');
   const tools = TOOLS.map((tool) => check(tool.name, () => toolVersion(tool, env), defaultTool(env) ? 'warning' : 'failed'));
   return Promise.all([
     check('node', () => process.version),
-    check('tmux', () => tmuxVersion(env.PATH)),
+    checkTmux(env),
     check('home', () => freeSpace(home.dir)),
     check(
       'config',

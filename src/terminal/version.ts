@@ -9,3 +9,10 @@ export function tmuxVersion(path: string | undefined): string {
   if (major * 100 + minor >= 302) return version;
   throw new SignalboxError('tmux-failed', `${version} is too old.`, 'Install tmux 3.2 or later.');
 }
+
+/** For a version that works, with a fault that we cannot get round. */
+export function faultOf(version: string): { detail: string; hint: string } | undefined {
+  if (!/ 3\.2\D*$/.test(version)) return undefined;
+  const detail = `${version} can crash when a tool exits just after printing, which ends the tool of every session.`;
+  return { detail, hint: 'Install tmux 3.3 or later.' };
+}
