@@ -4,16 +4,21 @@ import { expect, test } from 'vitest';
 import { MIGRATIONS } from '../src/daemon/daemon.js';
 import { Sends } from '../src/delivery/sends.js';
 import { openStore } from '../src/store/store.js';
-import { withSession } from './support/box.js';
+import { gone, withSession } from './support/box.js';
 
 /** Leaves what a daemon leaves when it dies just after committing `delivering`, and returns a way to do its next steps. */
 async function crashWhileDelivering(box, session, text, keys) {
-  await box.ok('send', 'a', 'SLOW 2');
-  await box.ok('send', 'a', text, '--id', 'x');
-  await box.killDaemon();
+  // Over the socket: on a busy machine, starting two commands outlasts the turn that is to hold the send back.
+  const client = box.client();
+  const { pid } = await client.call('daemon.status');
+  await client.call('chat.send', { key: 'a', text: 'SLOW 2' });
+  await client.call('chat.send', { key: 'a', text, id: 'x' });
+  process.kill(pid, 'SIGKILL');
+  await gone(pid);
   await expect.poll(() => box.tmux('capture-pane', '-p', '-t', session.terminal.pane)).toMatch(/ECHO SLOW 2[\s\S]*done/);
   const store = openStore(join(box.paths().dir, 'state.db'), MIGRATIONS);
   const sends = new Sends(store);
+  expect(sends.get('x').state).toBe('queued');
   const [buffer, submitBuffer] = keys.map((data, n) => {
     box.tmux('set-buffer', '-b', `send-x-${n}`, data);
     return `send-x-${n}`;
