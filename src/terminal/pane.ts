@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { TerminalSize } from '../protocol/methods/terminal.js';
+import { LAST_ROWS, lastLinesBuffer } from './config.js';
 import { type Command, script, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
@@ -79,14 +80,17 @@ export class Pane {
     if (!output) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
-      const { lines, signal: written } = withoutEpitaph(await this.scrollback(50));
+      const { lines: shown, signal: written } = withoutEpitaph(await this.scrollback(LAST_ROWS));
       const killedBy = Number(signal) || written;
       // The terminal closes just before tmux learns how the process ended.
       if (!status && !signal && !killedBy && checks > 0) {
         this.server.reap();
         return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
       }
-      return { alive: false, exitCode: status ? Number(status) : killedBy ? 128 + killedBy : null, lines };
+      const exitCode = status ? Number(status) : killedBy ? 128 + killedBy : null;
+      const kept = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
+      // A buffer is printed with its backslashes doubled.
+      return { alive: false, exitCode, lines: kept?.map((line) => line.replaceAll('\\\\', '\\').trimEnd()) ?? shown };
     }
     const styled = output.slice(1, 1 + Number(height));
     const clients = output.slice(1 + Number(height)).filter((client) => client.startsWith(`${tmuxSessionOf(sessionId)} `));
@@ -159,6 +163,7 @@ export class Pane {
 
   async remove(): Promise<void> {
     await this.guarded('any', ['kill-pane', '-t', this.identity.id]);
+    await this.server.drop(lastLinesBuffer(this.identity.pid));
   }
 
   async size(): Promise<{ width: number; height: number } | undefined> {
