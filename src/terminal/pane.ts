@@ -6,7 +6,7 @@ import { LAST_ROWS, lastLinesBuffer } from './config.js';
 import { type Command, script, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
-import { type Screen, unstyled } from './screen.js';
+import { type Screen, unstyled, withoutEpitaph } from './screen.js';
 
 /** What is written on a pane of ours, as tmux options. It outlives the daemon and its database. */
 export interface Stamp {
@@ -97,13 +97,14 @@ export class Pane {
     if (who !== this.who) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
+      const { lines: shown, signal: written } = withoutEpitaph(await this.scrollback(LAST_ROWS));
+      const killedBy = Number(signal) || written;
       // The terminal closes just before tmux learns how the process ended.
-      if (!status && !signal && checks > 0) {
+      if (!status && !signal && !killedBy && checks > 0) {
         this.server.reap();
         return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
       }
-      const exitCode = status ? Number(status) : Number(signal) ? 128 + Number(signal) : null;
-      const shown = await this.scrollback(LAST_ROWS);
+      const exitCode = status ? Number(status) : killedBy ? 128 + killedBy : null;
       const kept = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
       // A buffer is printed with its backslashes doubled.
       return { alive: false, exitCode, lines: kept?.map((line) => line.replaceAll('\\\\', '\\').trimEnd()) ?? shown };
