@@ -135,6 +135,27 @@ describe.for(SIZES)('on a %s', (size) => {
       conversationId: before.conversationId,
     });
     expect((await box.ok('log', 'agent:main:global')).map(({ text }) => text)).toEqual(['from main', 'ECHO from main']);
+
+    // A tap that lands just as the first of two dialogs is answered elsewhere does not answer the second.
+    await page.locator('.picker select').selectOption('', { force: true });
+    for (const key of ['agent:main:global', 'agent:reviewer:child']) {
+      await box.ok('send', key, 'RUN touch asked');
+      await box.reaches(key, 'waiting');
+    }
+    const second = page.getByRole('article', { name: 'agent:reviewer:child@local' });
+    await page.button('Yes', second).click({ trial: true });
+    await second.evaluate((card) => {
+      window.enabledOnArrival = new Promise((resolve) =>
+        new MutationObserver(() => resolve(card.querySelectorAll('button:enabled').length)).observe(card.parentNode, {
+          childList: true,
+        }),
+      );
+    });
+    const { dialog } = await box.status('agent:main:global');
+    await box.client().call('dialogs.respond', { key: 'agent:main:global', dialogId: dialog.id, decision: 'deny' });
+    expect(await page.evaluate(() => window.enabledOnArrival)).toBe(0);
+    await page.button('Yes', second).click();
+    await expect.poll(() => existsSync(join(box.project, 'asked'))).toBe(true);
   });
 });
 

@@ -40,10 +40,18 @@ function Row({ session }: { session: Session }) {
   );
 }
 
-const Card = ({ session }: { session: Session }) => (
+const Card = ({ session, before }: { session: Session; before: Session[] }) => (
   <article class="card asking" aria-label={session.address}>
     <Row session={session} />
-    {session.dialog && <DialogCard brief key={session.dialog.id} session={session} dialog={session.dialog} />}
+    {session.dialog && (
+      <DialogCard
+        brief
+        key={session.dialog.id}
+        session={session}
+        dialog={session.dialog}
+        place={before.map(({ dialog }) => dialog?.id).join()}
+      />
+    )}
   </article>
 );
 
@@ -56,8 +64,8 @@ function Sessions({ sessions }: { sessions: Session[] }) {
       </h2>
       {group === 'waiting' ? (
         <div class="cards">
-          {members.map((session) => (
-            <Card key={identityOf(session)} session={session} />
+          {members.map((session, index) => (
+            <Card key={identityOf(session)} session={session} before={members.slice(0, index)} />
           ))}
         </div>
       ) : (

@@ -1,5 +1,5 @@
 // A tool's dialog as real controls. An answer names the dialog that was shown, so it can never answer a later one.
-import { useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { asSignalboxError, type SignalboxError } from '../../protocol/errors.js';
 import type { Dialog, DialogOption, Question, Session } from '../../protocol/types.js';
 import { useApp, useWords } from '../state/app.js';
@@ -10,6 +10,22 @@ import { Markdown } from './messages.js';
 
 type Answer = { decision?: 'allow' | 'deny'; options?: string[]; texts?: string[] };
 type Respond = (answer: Answer) => void;
+/** While it is `held` a form's buttons are off, and with them Enter. Its fields stay on, and so keep the focus. */
+type Answering = { respond: Respond; held: boolean };
+
+/** Longer than a double click, or than a finger takes to land once its owner has decided. */
+const HOLD_MS = 600;
+
+/** True at first, and again from the very render in which `place` changes. */
+function useHold(place: string): boolean {
+  const arrival = useMemo(() => ({}), [place]);
+  const [settled, setSettled] = useState<object>();
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(arrival), HOLD_MS);
+    return () => clearTimeout(timer);
+  }, [arrival]);
+  return settled !== arrival;
+}
 
 const textsOf = (data: FormData, name: string) => [String(data.get(name) ?? '').trim()].filter(Boolean);
 
@@ -31,7 +47,9 @@ const OptionText = ({ option: { label, description } }: { option: DialogOption }
 function Request({ dialog: { request, text } }: { dialog: Dialog }) {
   const { t } = useWords();
   const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
-  const rest = Object.entries(Object(request?.input) as object).filter(([, value]) => !text.includes(shown(value)));
+  const rest = Object.entries(Object(request?.input) as object).filter(
+    ([, value]) => typeof value !== 'string' || !text.includes(value),
+  );
   if (typeof request?.input !== 'object' || !rest.length) return null;
   return (
     <details>
@@ -51,7 +69,7 @@ function Request({ dialog: { request, text } }: { dialog: Dialog }) {
 }
 
 /** One tap on an option answers. */
-function Choice({ dialog, respond, brief }: { dialog: Dialog; respond: Respond; brief: boolean }) {
+function Choice({ dialog, respond, held, brief }: Answering & { dialog: Dialog; brief: boolean }) {
   const { t } = useWords();
   const { options, acceptsText, questions } = dialog;
   const words = t(questions ? 'dialog.other' : 'dialog.instead');
@@ -64,14 +82,14 @@ function Choice({ dialog, respond, brief }: { dialog: Dialog; respond: Respond; 
             key={option.id}
             type="button"
             class={option.decision === 'allow' ? 'primary' : ''}
-            // The second half of a double click may land on the next dialog.
-            onClick={({ detail }) => detail < 2 && respond({ options: [option.id] })}
+            disabled={held}
+            onClick={() => respond({ options: [option.id] })}
           >
             {plain ? option.label : <OptionText option={option} />}
           </button>
         ))}
         {!options.some(({ decision }) => decision === 'deny') && (
-          <button type="button" class="quiet" onClick={() => respond({ decision: 'deny' })}>
+          <button type="button" class="quiet" disabled={held} onClick={() => respond({ decision: 'deny' })}>
             {t('do.dismiss')}
           </button>
         )}
@@ -88,14 +106,16 @@ function Choice({ dialog, respond, brief }: { dialog: Dialog; respond: Respond; 
       {acceptsText && !brief && (
         <form class="inline" onSubmit={onSubmit((data) => respond({ texts: textsOf(data, 'text') }))}>
           <input name="text" required autocomplete="off" aria-label={words} placeholder={words} />
-          <button type="submit">{t('dialog.answer')}</button>
+          <button type="submit" disabled={held}>
+            {t('dialog.answer')}
+          </button>
         </form>
       )}
     </>
   );
 }
 
-function Questions({ questions, acceptsText, respond }: { questions: Question[]; acceptsText: boolean; respond: Respond }) {
+function Questions({ questions, acceptsText, respond, held }: Answering & { questions: Question[]; acceptsText: boolean }) {
   const { t } = useWords();
   // A question takes ticks or words, not both: only so can the daemon tell which question some words are for.
   const [worded, setWorded] = useState<Record<number, boolean>>({});
@@ -133,10 +153,10 @@ function Questions({ questions, acceptsText, respond }: { questions: Question[];
         </fieldset>
       ))}
       <div class="answers">
-        <button type="submit" class="primary">
+        <button type="submit" disabled={held} class="primary">
           {t('dialog.answer')}
         </button>
-        <button type="button" class="quiet" onClick={() => respond({ decision: 'deny' })}>
+        <button type="button" class="quiet" disabled={held} onClick={() => respond({ decision: 'deny' })}>
           {t('do.dismiss')}
         </button>
       </div>
@@ -144,8 +164,17 @@ function Questions({ questions, acceptsText, respond }: { questions: Question[];
   );
 }
 
-/** A `brief` one leaves answers in words to the session's own page. */
-export function DialogCard({ session, dialog, brief = false }: { session: Session; dialog: Dialog; brief?: boolean }) {
+interface CardProps {
+  session: Session;
+  dialog: Dialog;
+  /** Leaves answers in words to the session's own page. */
+  brief?: boolean;
+  /** Changes when the card may have moved, and so come under a tap that was meant for another. */
+  place?: string;
+}
+
+export function DialogCard({ session, dialog, brief = false, place = '' }: CardProps) {
+  const held = useHold(place);
   const [{ call, target, connection }, { t, term }] = [useApp(), useWords()];
   const [state, setState] = useState<'busy' | SignalboxError>();
   const online = useAtom(connection.status) === 'online';
@@ -167,9 +196,9 @@ export function DialogCard({ session, dialog, brief = false }: { session: Sessio
         (kind === 'plan' ? <Markdown text={text} /> : kind === 'permission' ? <pre>{text}</pre> : <p class="asked">{text}</p>)}
       {kind === 'permission' && <Request dialog={dialog} />}
       {many ? (
-        <Questions questions={questions} acceptsText={dialog.acceptsText} respond={respond} />
+        <Questions questions={questions} acceptsText={dialog.acceptsText} respond={respond} held={held} />
       ) : (
-        <Choice brief={brief} dialog={dialog} respond={respond} />
+        <Choice brief={brief} dialog={dialog} respond={respond} held={held} />
       )}
       {!options.length && <a href={sessionHref(session.address, 'terminal')}>{t('send.look')}</a>}
       {typeof state === 'object' && <Failure error={state} />}
