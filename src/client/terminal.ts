@@ -9,6 +9,7 @@ export type { TerminalEnd, TerminalSize };
 export interface TerminalOptions extends TerminalSize {
   key: string;
   agentId?: string | undefined;
+  ifId?: string | undefined;
   host?: string | undefined;
   /** Return a promise that resolves once the bytes are drawn: a viewer that falls behind then gets the latest screen. */
   onData(data: Uint8Array): unknown;
@@ -35,7 +36,7 @@ const INPUT_TIMEOUT_MS = 120_000;
 
 /** `onSize` and `onData` may be called before this resolves. */
 export async function openTerminal(client: Client, options: TerminalOptions): Promise<LiveTerminal> {
-  const { key, agentId, cols, rows } = options;
+  const { key, agentId, ifId, cols, rows } = options;
   const terminal = { terminalId: crypto.randomUUID(), host: /@(.*)/.exec(key)?.[1] ?? options.host };
   const drawn = { count: 0, bytes: 0, notices: 0 };
   let open = true;
@@ -75,7 +76,7 @@ export async function openTerminal(client: Client, options: TerminalOptions): Pr
     if ('closed' in notice) end(notice.closed);
     else draw(notice.data).catch(report);
   });
-  await client.call('terminal.open', { ...terminal, host: options.host, key, agentId, cols, rows }).catch((error) => {
+  await client.call('terminal.open', { ...terminal, host: options.host, key, agentId, ifId, cols, rows }).catch((error) => {
     // One that was only late may yet open.
     if (asSignalboxError(error).code === 'timeout') close();
     else end();
