@@ -235,6 +235,18 @@ test('a message waits for its host to return, and never goes to another session 
   await page.sees('touch for-replaced');
   await expect.poll(() => readdirSync(build.project)).toEqual(['for-kept']);
   expect(await build.ok('receipts', 'replaced')).toEqual([]);
+  await page.button('Discard').click();
+
+  // Nor does an action, from a page that has not heard of the change.
+  await page.go('#/session/replaced@build');
+  await page.act('Stop');
+  network.state = 'deaf';
+  await build.ok('rm', 'replaced');
+  const { id } = await build.ok('new', 'replaced', '--tool', 'shell');
+  network.state = 'up';
+  await page.button('Stop', page.modal).click();
+  await page.sees('is now another session', page.modal);
+  expect(await build.status('replaced')).toMatchObject({ id, state: 'idle' });
 });
 
 test('a message that may have arrived says so, and goes again only as a new one', async () => {

@@ -47,8 +47,8 @@ function File({ file, few }: { file: ChangedFile; few: boolean }) {
 }
 
 export function Changes({ session }: { session: Session }) {
-  const [{ call, target }, { t }] = [useApp(), useWords()];
-  const loaded = useLoad(() => call('worktrees.diff', target(session.address)), [session.stateSince]);
+  const [{ call, targetOf }, { t }] = [useApp(), useWords()];
+  const loaded = useLoad(() => call('worktrees.diff', targetOf(session)), [session.stateSince]);
   return (
     <div class="scroll">
       <div class="page">

@@ -1,8 +1,6 @@
 // The other ways to send a draft: later, repeatedly, with a check of the result, or with its reply passed on.
 import { useMemo, useState } from 'preact/hooks';
-import { addressOf, resolveTarget } from '../../protocol/keys.js';
 import type { Session } from '../../protocol/types.js';
-import { targetOf } from '../session/actions.js';
 import type { Draft } from '../session/draft.js';
 import { useApp, useWords, useWorld } from '../state/app.js';
 import type { Content } from '../state/outbox.js';
@@ -18,8 +16,7 @@ export function SendOptions(props: {
   send(way: (content: Content) => Promise<unknown>): Promise<void>;
 }) {
   const { session } = props;
-  const [app, words, { sessions }] = [useApp(), useWords(), useWorld()];
-  const [{ call, outbox, toast }, { t, moment }] = [app, words];
+  const [{ call, targetOf, outbox, toast }, { t, moment }, { sessions }] = [useApp(), useWords(), useWorld()];
   // A schedule cannot hold an image.
   const times = props.draft.images.value.length ? [] : TIMED;
   const [when, setWhen] = useState<string>(times[0] ?? '');
@@ -30,7 +27,7 @@ export function SendOptions(props: {
   async function deliver(content: Content, field: Fields): Promise<void> {
     const command = field('verify');
     const verify = command ? { command, retries: Number(field('retries') ?? 0) } : undefined;
-    const target = targetOf(session, app, words);
+    const target = targetOf(session);
     if (when) {
       const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
       const time = { [when]: field(when), ...(when !== 'in' && { timeZone }) };
@@ -45,8 +42,9 @@ export function SendOptions(props: {
       });
       if (nextAt) toast.set({ text: t('schedule.next', { time: moment(nextAt) }) });
     } else if (to) {
-      const { key, host } = resolveTarget(target);
-      await call('relays.create', { from: addressOf(key, host), to, id, ...content, verify });
+      // A relay takes no `ifId`, so the daemon is asked first whether the name is still this session's.
+      const { address } = await call('sessions.get', target);
+      await call('relays.create', { from: address, to, id, ...content, verify });
     } else await outbox.post(session, { ...content, verify });
   }
 

@@ -1,6 +1,5 @@
 // Auto-approval: the form that turns it on, and the notice that shows for as long as it is.
 import { useState } from 'preact/hooks';
-import type { Target } from '../../protocol/keys.js';
 import type { Rule, Session } from '../../protocol/types.js';
 import { useApp, useWords } from '../state/app.js';
 import { Icon } from '../ui/icon.js';
@@ -8,8 +7,9 @@ import { Field, type Fields, Form, Select } from '../ui/modal.js';
 
 const MINUTES = [15, 60, 240, 480];
 
-export function RuleForm({ session: { auto, address }, target }: { session: Session; target(): Target }) {
-  const [{ call }, { t, locale }] = [useApp(), useWords()];
+export function RuleForm({ session }: { session: Session }) {
+  const { auto, address } = session;
+  const [{ call, targetOf }, { t, locale }] = [useApp(), useWords()];
   const [minutes, setMinutes] = useState('60');
   const spoken = (count: number) =>
     (count < 60 ? count : count / 60).toLocaleString(locale, {
@@ -21,7 +21,7 @@ export function RuleForm({ session: { auto, address }, target }: { session: Sess
   async function turnOn(field: Fields): Promise<void> {
     const lines = (name: string) => field(name)?.split(/\s*\n\s*/) ?? [];
     await call('approvals.set', {
-      ...target(),
+      ...targetOf(session),
       forMs: Number(minutes) * 60_000,
       allow: lines('allow'),
       deny: lines('deny'),
@@ -55,15 +55,15 @@ export function RuleForm({ session: { auto, address }, target }: { session: Sess
   );
 }
 
-export function RuleNotice({ address, rule }: { address: string; rule: Rule }) {
-  const [{ call, target, fail }, { t, moment }] = [useApp(), useWords()];
+export function RuleNotice({ session, rule }: { session: Session; rule: Rule }) {
+  const [{ call, targetOf, fail }, { t, moment }] = [useApp(), useWords()];
   return (
     <div class="notice warn" role="status">
       <Icon name="automation" />
       <p>
         {t('auto.until', { time: moment(rule.expiresAt) })} <code>{rule.allow.join(', ')}</code>
       </p>
-      <button type="button" onClick={() => call('approvals.clear', target(address)).catch(fail)}>
+      <button type="button" onClick={() => call('approvals.clear', targetOf(session)).catch(fail)}>
         {t('auto.off')}
       </button>
     </div>

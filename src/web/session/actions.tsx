@@ -1,11 +1,10 @@
 // What can be done to a session. Each action is bound to the session that was shown when it was chosen.
 import type { ComponentChildren } from 'preact';
-import { SignalboxError } from '../../protocol/errors.js';
 import type { Erasure, Session } from '../../protocol/types.js';
 import { RuleForm } from '../automation/rule.js';
 import { type App, useApp, useHostLabel, useWords } from '../state/app.js';
 import { sessionHref } from '../state/routes.js';
-import { identityOf, nameOf, titleOf } from '../state/world.js';
+import { nameOf, titleOf } from '../state/world.js';
 import type { Words } from '../text/words.js';
 import { Check, Field, type Fields, Form } from '../ui/modal.js';
 
@@ -13,13 +12,6 @@ export interface Action {
   label: string;
   danger?: boolean;
   run(): void;
-}
-
-/** Asked when the action runs: while a form is open the session may be renamed, and another may take its name. */
-export function targetOf(session: Session, { connection, target }: App, { t }: Words) {
-  const now = connection.world.value?.sessions.find((other) => identityOf(other) === identityOf(session));
-  if (now) return target(now.address);
-  throw new SignalboxError('session-not-found', t('session.gone'));
 }
 
 export const erasureText = ({ t }: Words, { mode, stayed = [] }: Partial<Erasure>) =>
@@ -34,7 +26,7 @@ function Delete({ session }: { session: Session }) {
       title={t('act.delete')}
       action={t('act.delete')}
       submit={async (field) => {
-        const params = { ...targetOf(session, app, words), ifId: session.id, deleteTranscript: Boolean(field('transcript')) };
+        const params = { ...app.targetOf(session), deleteTranscript: Boolean(field('transcript')) };
         const deletion = await app.call('sessions.delete', params);
         const kept = deletion.kept.map(({ why }) => t('erased.kept', { why }));
         app.toast.set({ text: [erasureText(words, deletion), ...kept].join(' ') });
@@ -50,7 +42,7 @@ function Delete({ session }: { session: Session }) {
 
 export function actionsFor(session: Session, app: App, words: Words): Action[] {
   const [{ call, modal, fail }, { t }] = [app, words];
-  const it = () => targetOf(session, app, words);
+  const it = () => app.targetOf(session);
   const live = !['exited', 'stopped', 'unreachable'].includes(session.state);
   const busy = ['working', 'waiting', 'unknown'].includes(session.state);
 
@@ -83,7 +75,7 @@ export function actionsFor(session: Session, app: App, words: Words): Action[] {
       const { key: parentKey, ...where } = it();
       location.assign(sessionHref((await call('sessions.create', { ...where, parentKey, key: field('name') })).address));
     }),
-    { label: t('auto.title'), run: () => modal.set(<RuleForm session={session} target={it} />) },
+    { label: t('auto.title'), run: () => modal.set(<RuleForm session={session} />) },
     asking(
       t('act.restart'),
       <Field name="model" label={t('field.model')} placeholder={session.model ?? ''} help={t('act.restart.what')} />,

@@ -16,7 +16,7 @@ import { fit, IMAGE_TYPES, readImage, Thumbnail } from './images.js';
 const hasKeyboard = () => matchMedia('(pointer: fine)').matches;
 
 export function Composer({ session, draft, onSent }: { session: Session; draft: Draft; onSent(): void }) {
-  const [{ outbox, call, target, fail, modal }, { t }] = [useApp(), useWords()];
+  const [{ outbox, call, targetOf, fail, modal }, { t }] = [useApp(), useWords()];
   const [text, images] = [useAtom(draft.text), useAtom(draft.images)];
   const [chosen, setChosen] = useState<'command' | 'steer'>();
   const [area, picker, storing] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null), useRef(false)];
@@ -128,7 +128,7 @@ export function Composer({ session, draft, onSent }: { session: Session; draft: 
           <IconButton
             icon="stopped"
             label={t('act.interrupt')}
-            onClick={() => call('chat.interrupt', { ...target(session.address), keepQueue: true }).catch(fail)}
+            onClick={() => call('chat.interrupt', { ...targetOf(session), keepQueue: true }).catch(fail)}
           />
         )}
         {/* Taking the focus would close a phone's keyboard. */}

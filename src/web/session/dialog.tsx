@@ -175,7 +175,7 @@ interface CardProps {
 
 export function DialogCard({ session, dialog, brief = false, place = '' }: CardProps) {
   const held = useHold(place);
-  const [{ call, target, connection }, { t, term }] = [useApp(), useWords()];
+  const [{ call, targetOf, connection }, { t, term }] = [useApp(), useWords()];
   const [state, setState] = useState<'busy' | SignalboxError>();
   const online = useAtom(connection.status) === 'online';
   const { kind, text, questions = [], options } = dialog;
@@ -183,7 +183,7 @@ export function DialogCard({ session, dialog, brief = false, place = '' }: CardP
 
   const respond: Respond = (answer) => {
     setState('busy');
-    call('dialogs.respond', { ...target(session.address), dialogId: dialog.id, ...answer }).then(
+    call('dialogs.respond', { ...targetOf(session), dialogId: dialog.id, ...answer }).then(
       () => setState(undefined),
       (error) => setState(asSignalboxError(error)),
     );

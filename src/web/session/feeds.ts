@@ -14,7 +14,7 @@ const RECEIPTS = 200;
 type Held = Excerpt & { first: number };
 
 export function useConversation(session: Session) {
-  const { call, target, connection } = useApp();
+  const { call, targetOf, connection } = useApp();
   const [held, setHeld] = useState<Held>();
   const [error, setError] = useState<SignalboxError>();
   const [round, setRound] = useState(0);
@@ -25,7 +25,7 @@ export function useConversation(session: Session) {
     let wanted = true;
     async function follow(): Promise<void> {
       for (let more = true; more; ) {
-        const next = await call('chat.read', { ...target(address), cursor: cursor.current, waitMs: WAIT_MS });
+        const next = await call('chat.read', { ...targetOf(session), cursor: cursor.current, waitMs: WAIT_MS });
         if (!wanted) return;
         const { first, messages } = next;
         cursor.current = next.cursor;
@@ -43,7 +43,7 @@ export function useConversation(session: Session) {
 
   async function earlier(): Promise<void> {
     const before = held?.first ?? 0;
-    const { messages, first } = await call('chat.read', { ...target(address), before, limit: EARLIER_MESSAGES });
+    const { messages, first } = await call('chat.read', { ...targetOf(session), before, limit: EARLIER_MESSAGES });
     const fits = (old: Held) => old.first === before && old.messages[0]?.conversationId === messages[0]?.conversationId;
     setHeld((old) => (old && fits(old) ? { ...old, first: first ?? 0, messages: [...messages, ...old.messages] } : old));
   }
@@ -60,7 +60,7 @@ export type Preview = Omit<OpenSend, 'receipt'>;
 
 /** The daemon forgets a prompt's text when it has no more use for it, so each that was seen is remembered here. */
 export function useReceipts(session: Session) {
-  const { call, target, connection, outbox } = useApp();
+  const { call, targetOf, connection, outbox } = useApp();
   const [receipts, setReceipts] = useState(new Map<string, Receipt>());
   const previews = useRef(new Map<string, Preview>()).current;
   for (const { id, content } of outbox.letters.value) previews.set(id, { text: content.text, images: content.images.length });
@@ -72,10 +72,10 @@ export function useReceipts(session: Session) {
     });
 
   const reachable = session.state !== 'unreachable';
-  useLoad(() => call('chat.receipts', { ...target(session.address), limit: RECEIPTS }).then(learn), [reachable]);
+  useLoad(() => call('chat.receipts', { ...targetOf(session), limit: RECEIPTS }).then(learn), [reachable]);
   // Why a send waits follows from the session's state, and has no event of its own.
   const open = useLoad(async () => {
-    const sends = await call('chat.open', target(session.address));
+    const sends = await call('chat.open', targetOf(session));
     for (const { receipt, ...preview } of sends) if (!previews.has(receipt.id)) previews.set(receipt.id, preview);
     learn(sends.map(({ receipt }) => receipt));
   }, [session.state, session.queued]);

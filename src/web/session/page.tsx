@@ -39,8 +39,8 @@ function Menu({ session }: { session: Session }) {
 }
 
 function Condition({ session }: { session: Session }) {
-  const [{ call, target, fail }, { t }, hostLabel] = [useApp(), useWords(), useHostLabel()];
-  const { state, notice, lastLines, exitCode, address } = session;
+  const [{ call, targetOf, fail }, { t }, hostLabel] = [useApp(), useWords(), useHostLabel()];
+  const { state, notice, lastLines, exitCode } = session;
   if (state === 'unreachable') return <Notice>{t('host.missing', { host: hostLabel(session.host) })}</Notice>;
   if (state !== 'exited' && state !== 'stopped') {
     return notice ? (
@@ -57,7 +57,7 @@ function Condition({ session }: { session: Session }) {
         <p>{state === 'stopped' ? t('session.stopped') : t('session.exited', { code: exitCode ?? '?' })}</p>
         {Boolean(lastLines?.length) && <pre tabIndex={0}>{lastLines?.join('\n')}</pre>}
       </div>
-      <button type="button" onClick={() => call('sessions.restart', target(address)).catch(fail)}>
+      <button type="button" onClick={() => call('sessions.restart', targetOf(session)).catch(fail)}>
         {t('act.restart')}
       </button>
     </Notice>
@@ -101,7 +101,7 @@ function Shown({ session, tab }: { session: Session; tab: string }) {
         <Marks session={{ ...session, auto: null }} />
       </div>
       <Condition session={session} />
-      {session.auto && <RuleNotice address={address} rule={session.auto} />}
+      {session.auto && <RuleNotice session={session} rule={session.auto} />}
       {current === 'changes' && <Changes session={session} />}
       {current === 'talk' && <Talk session={session} keepsConversation={keepsConversation} />}
       {current === 'terminal' && <Terminal session={session} />}

@@ -3,13 +3,14 @@ import { type ComponentChild, createContext } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { asSignalboxError, type SignalboxError } from '../../protocol/errors.js';
 import { resolveKey } from '../../protocol/keys.js';
+import type { Session } from '../../protocol/types.js';
 import type { Words } from '../text/words.js';
 import { Atom, useAtom } from './atom.js';
 import { Connection } from './connection.js';
 import { Outbox } from './outbox.js';
 import { parseRoute } from './routes.js';
 import { setting, shelf } from './storage.js';
-import { labelOf, type World } from './world.js';
+import { identityOf, labelOf, type World } from './world.js';
 
 export interface Preferences {
   token: Atom<string>;
@@ -33,6 +34,11 @@ export function createApp(preferences: Preferences) {
     now: new Atom(Date.now()),
     /** What a key means, given the picker. A session's address names its agent, and so means that session whatever is picked. */
     target: (key: string) => resolveKey(key, agent.value),
+    /** This session and no other: by the name that it was last heard to have, and by its id in case another has that by now. */
+    targetOf(session: Session) {
+      const latest = connection.world.value?.sessions.find((other) => identityOf(other) === identityOf(session));
+      return { ...resolveKey((latest ?? session).address), ifId: session.id };
+    },
     fail: (error: unknown) => toast.set(asSignalboxError(error)),
     /** Changes the address without a step in the browser's history. */
     replace(href: string) {

@@ -25,7 +25,7 @@ function useScreen() {
 }
 
 export function TerminalView({ session }: { session: Session }) {
-  const [{ connection, target, fail }, { t }] = [useApp(), useWords()];
+  const [{ connection, targetOf, fail }, { t }] = [useApp(), useWords()];
   const { box, screen } = useScreen();
   const [live, setLive] = useState<LiveTerminal>();
   const [error, setError] = useState<SignalboxError>();
@@ -67,7 +67,7 @@ export function TerminalView({ session }: { session: Session }) {
     };
     keys.early = [];
     openTerminal(connection.client, {
-      ...target(session.address),
+      ...targetOf(session),
       ...screen.measure(large),
       onData: (data) => wanted && new Promise<void>((drawn) => terminal.write(data, drawn)),
       // In turn, behind the bytes that assume the old size.
