@@ -247,6 +247,18 @@ test('a message waits for its host to return, and never goes to another session 
   await page.button('Stop', page.modal).click();
   await page.sees('is now another session', page.modal);
   expect(await build.status('replaced')).toMatchObject({ id, state: 'idle' });
+
+  // One whose answer was lost cannot be looked up once its host is removed.
+  await page.go('#/session/kept@build');
+  await page.getByRole('heading', { name: 'kept' }).waitFor();
+  network.state = 'deaf';
+  await page.say('touch unheard');
+  await expect.poll(() => readdirSync(build.project)).toContain('unheard');
+  network.cut();
+  await box.ok('host', 'rm', 'build');
+  network.state = 'up';
+  await page.go('#/');
+  await page.sees('Unconfirmed', page.locator('.notice', { hasText: 'touch unheard' }));
 });
 
 test('a message that may have arrived says so, and goes again only as a new one', async () => {
@@ -256,7 +268,9 @@ test('a message that may have arrived says so, and goes again only as a new one'
   await page.sees('No messages yet');
   process.kill(session.pid, 'SIGSTOP');
   await page.say('in doubt');
-  await expect.poll(async () => (await box.ok('receipts', 'a'))[0]?.state).toBe('delivering');
+  await expect.poll(async () => (await box.ok('receipts', 'a'))[0]?.state).toMatch(/delivering|indeterminate/);
+  // `delivering` is stored before the paste, which takes the buffer. A tool that ends between the two has provably had nothing.
+  await expect.poll(() => box.tmux('list-buffers', '-F', '#{buffer_name}')).not.toMatch(/^send-[\da-f-]{36}(-withheld)?$/m);
   process.kill(session.pid, 'SIGKILL');
   await page.sees('It may have arrived, so it is never sent again by itself');
   await page.reload();

@@ -119,20 +119,32 @@ export function Accepted({
   );
 }
 
+/** Why a letter with no receipt goes no further. */
+function Mishap({ letter: { stage, error } }: { letter: Letter }) {
+  const { t } = useWords();
+  const state = stage === 'unconfirmed' ? 'indeterminate' : 'not-sent';
+  const [icon, tone] = LOOKS[state];
+  return (
+    <>
+      <Mark icon={icon} tone={tone} text={t(`send.${state}`)} />
+      <p>
+        {error ? <ErrorText error={error} /> : t('send.stale')} {state === 'indeterminate' && t('send.doubt')}
+      </p>
+    </>
+  );
+}
+
 /** One that only this browser is known to have. */
 export function Unsent({ letter, edit, away }: { letter: Letter; edit?: Edit; away?: boolean }) {
   const [{ connection }, { t }] = [useApp(), useWords()];
   const online = useAtom(connection.status) === 'online' && !away;
-  const { content, stage, error } = letter;
+  const { content, stage } = letter;
   return (
     <Pending preview={{ text: content.text, images: content.images.length }}>
       {isWaiting(letter) ? (
         <Mark icon={online ? 'working' : 'clock'} text={t(online ? 'send.delivering' : 'send.stored')} />
       ) : (
-        <>
-          <Mark icon="exited" tone="bad" text={t('send.not-sent')} />
-          <p>{error ? <ErrorText error={error} /> : t('send.stale')}</p>
-        </>
+        <Mishap letter={letter} />
       )}
       {(!isWaiting(letter) || (stage === 'untried' && !online)) && <Choices letter={letter} edit={edit} />}
     </Pending>
@@ -152,8 +164,7 @@ export function Strays() {
         <p>{t('send.stray', { address: letter.address })}</p>
         <Bubble text={letter.content.text} />
         <footer>
-          {letter.receipt && <ReceiptLine receipt={letter.receipt} />}
-          {letter.stage === 'refused' && <Mark icon="exited" tone="bad" text={t('send.not-sent')} />}
+          {letter.receipt ? <ReceiptLine receipt={letter.receipt} /> : !isWaiting(letter) && <Mishap letter={letter} />}
           <Choices letter={letter} edit={undefined} />
         </footer>
       </div>

@@ -24,8 +24,11 @@ export interface Letter {
   address: string;
   content: Content;
   writtenAt: number;
-  /** `stored` may have left, unless it is `untried`. `stale` waited so long that the person must say again that it is wanted. */
-  stage: 'untried' | 'stored' | 'accepted' | 'refused' | 'stale';
+  /**
+   * `stored` may have left, unless it is `untried`. `unconfirmed` may have too, and the daemon cannot say what became of it.
+   * `stale` waited so long that the person must say again that it is wanted.
+   */
+  stage: 'untried' | 'stored' | 'accepted' | 'refused' | 'unconfirmed' | 'stale';
   error?: ErrorData;
   receipt?: Receipt;
 }
@@ -34,6 +37,8 @@ export interface Letter {
 const STALE_MS = 86_400_000;
 /** After these the daemon has not judged the message, or its answer was lost. */
 const TRANSIENT = ['link-lost', 'daemon-unavailable', 'host-unreachable', 'timeout'];
+/** These may come after the message was taken, and asking again would not help. */
+const IN_DOUBT = ['bad-answer', 'internal'];
 /** Time to upload at 20 kB/s, on top of what the slowest tool takes to start. */
 const deadlineMs = ({ text, images }: Content) => 60_000 + images.reduce((sum, { data }) => sum + data.length, text.length) / 20;
 
@@ -106,7 +111,7 @@ export class Outbox {
     await (receipt.state === 'sent' ? this.discard(letter.id) : this.amend(letter.id, { stage: 'accepted', receipt }));
   }
 
-  /** Sends the first waiting letter of each session. After a gap it also asks what became of those that had been accepted. */
+  /** Sends the first waiting letter of each session. After a gap it also asks what became of those that have left. */
   private flush(afterGap = false): void {
     const { status, epoch, world, call } = this.connection;
     if (status.value !== 'online') return;
@@ -114,7 +119,7 @@ export class Outbox {
       const session = world.value?.sessions.find((candidate) => identityOf(candidate) === letter.to);
       const { host } = resolveKey(letter.address);
       if (!world.value || isAway(world.value, letter)) continue;
-      if (afterGap && letter.stage === 'accepted') {
+      if (afterGap && (letter.stage === 'accepted' || letter.stage === 'unconfirmed')) {
         call('chat.receipt', { id: letter.id, host }).then(
           (receipt) => this.settle(receipt),
           () => undefined,
@@ -133,6 +138,8 @@ export class Outbox {
   /** False if the letter must wait for the link to return. */
   private async deliver({ id, to, address, content, writtenAt, stage }: Letter, session: Session | undefined): Promise<boolean> {
     const { call } = this.connection;
+    // Only the daemon's refusal of the send itself shows that it has not arrived.
+    let refused = false;
     try {
       // It may have arrived already. Asking first also keeps one that ended `not-sent` from being tried again unasked.
       const known =
@@ -144,13 +151,17 @@ export class Outbox {
       else if (Date.now() - writtenAt > STALE_MS) await this.amend(id, { stage: 'stale' });
       else if (await this.amend(id, { stage: 'stored' })) {
         const params = { ...resolveKey(session?.address ?? address), ifId: to.split('@')[0], id, ...content };
-        await this.settle(await call('chat.send', params, { timeoutMs: deadlineMs(content) }));
+        const receipt = await call('chat.send', params, { timeoutMs: deadlineMs(content) }).catch((error) => {
+          refused = !IN_DOUBT.includes(asSignalboxError(error).code);
+          throw error;
+        });
+        await this.settle(receipt);
       }
       return true;
     } catch (cause) {
       const error = asSignalboxError(cause);
       if (TRANSIENT.includes(error.code)) return error.code === 'timeout';
-      return this.amend(id, { stage: 'refused', error: error.toJSON() }).then(
+      return this.amend(id, { stage: refused ? 'refused' : 'unconfirmed', error: error.toJSON() }).then(
         () => true,
         () => false,
       );
