@@ -35,12 +35,14 @@ test.for(SIZES)('a %s pairs by a link that works once, and is told how until it 
   await page.sees('No sessions yet');
   expect(page.url()).not.toContain('pair');
   expect(await page.context().cookies()).toEqual([]);
-  await page.goto((await box.ok('open', '--print')).link);
+  const again = (await box.ok('open', '--print')).link;
+  await Promise.all([page.waitForResponse('**/pair'), page.goto(again)]);
   await page.reload();
   await page.sees('No sessions yet');
   const devices = await box.ok('device', 'ls');
   expect(devices).toMatchObject([{ kind: 'browser', connected: true }]);
 
+  await (await visit(box, size, { link: again })).getByRole('alert').waitFor();
   const other = await visit(box, size, { link });
   await other.getByRole('alert').waitFor();
   await other.getByLabel('Or paste a pairing link').fill((await box.ok('open', '--print')).link);

@@ -13,14 +13,10 @@ function deviceName(): string {
   return [first(BROWSERS) ?? 'Browser', first(SYSTEMS)].filter(Boolean).join(', ');
 }
 
-const post = (path: string, body: object, headers = {}) =>
-  fetch(path, { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body: JSON.stringify(body) });
-
-/** A browser whose token still works keeps it, so that each `signalbox open` does not add a device. */
+/** The code is always spent. A token that still works comes back, so that each `signalbox open` does not add a device. */
 export async function pair(code: string, current: string): Promise<string> {
-  const hello = { jsonrpc: '2.0', id: 1, method: 'hello' };
-  if (current && (await post('rpc', hello, { authorization: `Bearer ${current}` })).ok) return current;
-  const response = await post('pair', { code, name: deviceName() });
+  const body = JSON.stringify({ code, name: deviceName(), token: current });
+  const response = await fetch('pair', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
   const { token, error }: { token?: string; error?: ErrorData } = await response.json().catch(() => ({}));
   if (token) return token;
   throw new SignalboxError(error?.code ?? 'daemon-unavailable', error?.message ?? `HTTP ${response.status}`, error?.hint);
