@@ -179,7 +179,15 @@ test('the composer takes images and IME text; questions, interrupt, restart, res
   await expect.poll(() => page.getByAltText('dot.png').evaluate((image) => image.naturalWidth)).toBe(1);
   await page.reload();
   await page.getByAltText('dot.png').waitFor();
+  const tab = await page.context().newPage();
+  await tab.goto(page.url());
+  const inTab = async () => [await tab.locator('.composer textarea').inputValue(), await tab.getByAltText('dot.png').count()];
+  await expect.poll(inTab).toEqual(['日本\ntwo', 1]);
   await page.composer.press('Enter');
+  await expect.poll(inTab).toEqual(['', 0]);
+  await tab.locator('.composer textarea').fill('from the other tab');
+  await expect.poll(() => page.composer.inputValue()).toBe('from the other tab');
+  await tab.close();
   await page.sees('ECHO');
   expect(await box.arrivals()).toMatchObject([{ prompt: expect.stringContaining('日本\ntwo'), images: 1 }]);
 

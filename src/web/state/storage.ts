@@ -21,14 +21,22 @@ export function writeSetting(name: string, value: string): void {
 /** A word that lasts across reloads. It is empty until it is set. */
 export function setting(name: string): Atom<string> {
   const atom = new Atom(readSetting(name));
-  atom.listen((value) => writeSetting(name, value));
+  // What came from another tab is not written back: that tab may have moved on.
+  atom.listen((value) => value !== readSetting(name) && writeSetting(name, value));
   return atom;
 }
 
-/** The same, and a change in one tab reaches the others. */
+/** Brings other tabs' changes of a setting to its atom. Returns the way to stop. */
+export function followSetting(name: string, atom: Atom<string>): () => void {
+  const follow = ({ key }: StorageEvent) => (key === null || key === scoped(name)) && atom.set(readSetting(name));
+  addEventListener('storage', follow);
+  return () => removeEventListener('storage', follow);
+}
+
+/** A setting that all tabs share, for as long as the page lives. */
 export function sharedSetting(name: string): Atom<string> {
   const atom = setting(name);
-  addEventListener('storage', () => atom.set(readSetting(name)));
+  followSetting(name, atom);
   return atom;
 }
 
