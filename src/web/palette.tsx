@@ -1,15 +1,17 @@
 // The command palette: every session, screen and action, by typing a few letters.
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { NewSession } from './board/new-session.js';
 import { isComposing } from './keyboard.js';
 import { actionsFor } from './session/actions.js';
 import { useApp, useHostLabel, useWords, useWorld } from './state/app.js';
 import { hrefOf, SCREENS, sessionHref } from './state/routes.js';
-import { grouped, matches, titleOf } from './state/world.js';
+import { grouped, identityOf, matches, titleOf } from './state/world.js';
 import { Icon, type IconName } from './ui/icon.js';
 import { Modal } from './ui/modal.js';
 
 interface Choice {
+  /** Its identity, where the label is not. */
+  id?: string;
   icon: IconName;
   label: string;
   detail?: string;
@@ -20,6 +22,8 @@ interface Choice {
 
 const MOST_SHOWN = 50;
 
+const idOf = (choice: Choice | undefined) => choice && (choice.id ?? choice.label);
+
 function useChoices(query: string): Choice[] {
   const [app, words, { sessions }, hostLabel] = [useApp(), useWords(), useWorld(), useHostLabel()];
   const { t } = words;
@@ -28,6 +32,7 @@ function useChoices(query: string): Choice[] {
   const all: Choice[] = [
     ...grouped(sessions).flatMap(([, members]) =>
       members.map((session) => ({
+        id: identityOf(session),
         icon: session.state,
         label: titleOf(session),
         detail: [t(`state.${session.state}`), session.agentId, hostLabel(session.host)].join(' · '),
@@ -53,8 +58,11 @@ function useChoices(query: string): Choice[] {
 
 export function Palette() {
   const [{ modal }, { t }] = [useApp(), useWords()];
-  const [{ query, at }, setState] = useState({ query: '', at: 0 });
+  const [{ query, picked }, setState] = useState<{ query: string; picked?: string | undefined }>({ query: '' });
   const choices = useChoices(query);
+  // Sessions change places as their states do. The selection stays with its choice, and is nowhere if that has gone.
+  const first = useMemo(() => idOf(choices[0]), [query]);
+  const at = choices.findIndex((choice) => idOf(choice) === (picked ?? first));
   useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: 'nearest' }), [at, query]);
 
   function choose(choice: Choice | undefined): void {
@@ -66,8 +74,8 @@ export function Palette() {
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (isComposing(event) || (!move && event.key !== 'Enter')) return;
     event.preventDefault();
-    if (move) setState({ query, at: (at + move + choices.length) % choices.length });
-    else choose(choices[at]);
+    if (move) setState({ query, picked: idOf(choices.at(at < 0 ? 0 : (at + move) % choices.length)) });
+    else if (at >= 0) choose(choices[at]);
   }
 
   return (
@@ -76,17 +84,17 @@ export function Palette() {
         role="combobox"
         aria-expanded
         aria-controls="choices"
-        aria-activedescendant={`choice-${at}`}
+        aria-activedescendant={at < 0 ? undefined : `choice-${at}`}
         aria-label={t('palette.hint')}
         placeholder={t('palette.hint')}
         value={query}
-        onInput={({ currentTarget }) => setState({ query: currentTarget.value, at: 0 })}
+        onInput={({ currentTarget }) => setState({ query: currentTarget.value })}
         onKeyDown={onKeyDown}
       />
       <div id="choices" role="listbox" aria-label={t('palette.title')}>
         {choices.map((choice, index) => (
           <button
-            key={index}
+            key={idOf(choice)}
             id={`choice-${index}`}
             type="button"
             role="option"
