@@ -25,6 +25,15 @@ test.for(SIZES)('a %s searches both hosts, exports, and deletes on the second al
   await expect.poll(() => toTheEnd().then(() => found.filter({ hasText: 'walrus' }).count())).toBe(2);
   await expect.poll(() => found.count()).toBeLessThan(100);
 
+  // The last page stays in view through a delete, and the listing that follows it shows what has been stored since.
+  store(box, 'the oldest', { day: '2020-01-01' });
+  await expect
+    .poll(async () => JSON.stringify(await box.client().call('history.search', { query: 'oldest' })))
+    .toContain('the oldest');
+  await page.button('Delete', found.filter({ hasText: 'chore' }).last()).click();
+  await page.submit();
+  await page.sees('the oldest');
+
   await page.getByRole('searchbox').pressSequentially('walrus');
   await expect.poll(() => page.locator('.found mark').allTextContents()).toEqual(['walrus', 'walrus']);
   await page.audit();

@@ -1,5 +1,5 @@
 // Stored conversations of every tool on every host, searched as the person types.
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { HistoryPage, HistoryRow } from '../../protocol/types.js';
 import { useAfter, useApp, useHostLabel, useLoad, useWords } from '../state/app.js';
 import { useAtom } from '../state/atom.js';
@@ -57,13 +57,23 @@ function useResults() {
     const filter = { host, tool, offset, limit: PAGE_ROWS };
     return q.trim() ? call('history.search', { ...filter, query: q }) : call('history.list', filter);
   };
-  const first = useLoad(() => fetchFrom(0), [q, host, tool]);
+  // A delete or a gap shifts the offsets, so all the pages that were read are fetched again, and replace the old ones at once.
+  const depth = useMemo(() => ({ pages: 1 }), [q, host, tool]);
+  const first = useLoad(async () => {
+    const head = await fetchFrom(0);
+    const rest: HistoryPage[] = [];
+    for (let { next } = head; next !== null && rest.length + 1 < depth.pages; next = rest.at(-1)?.next ?? null)
+      rest.push(await fetchFrom(next));
+    return { ...head, rest };
+  }, [depth]);
   const [later, setLater] = useState<{ after?: HistoryPage; pages: HistoryPage[] }>({ pages: [] });
-  const pages = first.value ? [first.value, ...(later.after === first.value ? later.pages : [])] : [];
+  const pages = first.value ? [first.value, ...(later.after === first.value ? later.pages : first.value.rest)] : [];
   const next = first.loading ? null : (pages.at(-1)?.next ?? null);
 
-  const more = () =>
-    void fetchFrom(next ?? 0).then((page) => setLater({ after: first.value, pages: [...pages.slice(1), page] }), fail);
+  function more(): void {
+    depth.pages = pages.length + 1;
+    fetchFrom(next ?? 0).then((page) => setLater({ after: first.value, pages: [...pages.slice(1), page] }), fail);
+  }
   // A conversation that grew between two pages has moved, and is on both.
   const rows = [...new Map(pages.flatMap((page) => page.rows).map((row) => [row.ref, row])).values()];
   return { first, rows, next, more };
