@@ -2,7 +2,7 @@
 import { useState } from 'preact/hooks';
 import type { ChangedFile } from '../../protocol/methods/worktrees.js';
 import type { Session } from '../../protocol/types.js';
-import { useApp, useLoad, useWords } from '../state/app.js';
+import { useAfter, useApp, useLoad, useWords } from '../state/app.js';
 import { Icon, IconButton } from '../ui/icon.js';
 import { Await, Empty, Notice } from '../ui/notices.js';
 import { Virtual } from '../ui/virtual.js';
@@ -49,8 +49,10 @@ function File({ file, few }: { file: ChangedFile; few: boolean }) {
 export function Changes({ session }: { session: Session }) {
   const [{ call, targetOf }, { t }] = [useApp(), useWords()];
   const loaded = useLoad(() => call('worktrees.diff', targetOf(session)), [session.stateSince]);
+  const slow = useAfter(loaded.loading && loaded.value !== undefined, 300);
+  if (loaded.error?.code === 'not-a-repository') return <Empty icon="branch" title={t('changes.outside')} text={session.cwd} />;
   return (
-    <div class="scroll">
+    <div class="scroll" aria-busy={slow}>
       <div class="page">
         <Await loaded={loaded}>
           {({ base, totals, files }) => (

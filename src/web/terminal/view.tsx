@@ -5,7 +5,7 @@ import { asSignalboxError, SignalboxError } from '../../protocol/errors.js';
 import type { Session } from '../../protocol/types.js';
 import { useApp, useWords } from '../state/app.js';
 import { useAtom } from '../state/atom.js';
-import { Failure } from '../ui/notices.js';
+import { Failure, Loading } from '../ui/notices.js';
 import { KEYS, withCtrl } from './keys.js';
 import { openScreen, type Screen } from './screen.js';
 
@@ -99,8 +99,9 @@ export function TerminalView({ session }: { session: Session }) {
   return (
     <>
       {error && <Failure error={error} retry={() => setRound(round + 1)} />}
-      <div class="terminal-frame" aria-busy={viewable && !live && !error} data-live={Boolean(live)}>
+      <div class="terminal-frame" data-live={Boolean(live)}>
         <div ref={box} class="terminal-box" />
+        {viewable && !live && !error && <Loading />}
       </div>
       {/* Taking the focus would close a phone's keyboard. */}
       <div class="keybar" role="toolbar" aria-label={t('terminal.keys')} onMouseDown={(event) => event.preventDefault()}>

@@ -179,6 +179,7 @@ export const en = {
   'changes.against': 'Files changed against {base}: {count}',
   'changes.more': 'Files not shown: {count}',
   'changes.none': 'No changes',
+  'changes.outside': 'This folder is not in a git repository',
   'file.added': 'added',
   'file.modified': 'modified',
   'file.deleted': 'deleted',

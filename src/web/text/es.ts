@@ -182,6 +182,7 @@ export default {
   'changes.against': 'Archivos cambiados respecto a {base}: {count}',
   'changes.more': 'Archivos no mostrados: {count}',
   'changes.none': 'Sin cambios',
+  'changes.outside': 'Esta carpeta no está en un repositorio git',
   'file.added': 'añadido',
   'file.modified': 'modificado',
   'file.deleted': 'eliminado',

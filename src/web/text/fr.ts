@@ -183,6 +183,7 @@ export default {
   'changes.against': 'Fichiers modifiés par rapport à {base} : {count}',
   'changes.more': 'Fichiers non affichés : {count}',
   'changes.none': 'Aucune modification',
+  'changes.outside': 'Ce dossier ne fait pas partie d’un dépôt git',
   'file.added': 'ajouté',
   'file.modified': 'modifié',
   'file.deleted': 'supprimé',

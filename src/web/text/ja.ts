@@ -181,6 +181,7 @@ export default {
   'changes.against': '{base} から変更されたファイル: {count}',
   'changes.more': '表示されていないファイル: {count}',
   'changes.none': '変更はありません',
+  'changes.outside': 'このフォルダーは git リポジトリ内にありません',
   'file.added': '追加',
   'file.modified': '変更',
   'file.deleted': '削除',

@@ -181,6 +181,7 @@ export default {
   'changes.against': '{base} 대비 변경된 파일: {count}',
   'changes.more': '표시되지 않은 파일: {count}',
   'changes.none': '변경 사항 없음',
+  'changes.outside': '이 폴더는 git 저장소에 속해 있지 않습니다',
   'file.added': '추가됨',
   'file.modified': '수정됨',
   'file.deleted': '삭제됨',

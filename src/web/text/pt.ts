@@ -181,6 +181,7 @@ export default {
   'changes.against': 'Arquivos alterados em relação a {base}: {count}',
   'changes.more': 'Arquivos não exibidos: {count}',
   'changes.none': 'Sem alterações',
+  'changes.outside': 'Esta pasta não está em um repositório git',
   'file.added': 'adicionado',
   'file.modified': 'modificado',
   'file.deleted': 'excluído',

@@ -181,6 +181,7 @@ export default {
   'changes.against': '相对 {base} 更改的文件：{count}',
   'changes.more': '未显示的文件：{count}',
   'changes.none': '没有更改',
+  'changes.outside': '此文件夹不在 git 仓库中',
   'file.added': '新增',
   'file.modified': '修改',
   'file.deleted': '删除',

@@ -51,10 +51,11 @@ export function Failure({ error, retry }: { error: Pick<ErrorData, 'code' | 'mes
 }
 
 export const Loading = () => (
-  <div class="loading" role="status" aria-label={useWords().t('loading')}>
-    <i />
-    <i />
-    <i />
+  <div class="loading" role="status">
+    <span class="state working">
+      <Icon name="working" />
+      {useWords().t('loading')}
+    </span>
   </div>
 );
 
