@@ -13,16 +13,16 @@ function keepImages(identity: string, images: Draft['images'], store: UseStore, 
   const otherTabs = channel(`draft:${identity}`);
   let stored = images.value;
   let saving = Promise.resolve();
-  async function load(): Promise<void> {
+  async function load(first: boolean): Promise<void> {
     const before = saving;
     const kept = (await get<Content['images']>(identity, store)) ?? [];
-    // A change made here meanwhile is the later one.
-    if (saving !== before) return;
+    // A change made here meanwhile is the later one. Before the first load it knew nothing of what was kept.
+    if (saving !== before) return first ? images.set([...kept, ...images.value]) : undefined;
     stored = kept;
     images.set(kept);
   }
-  otherTabs.onmessage = () => load().catch(fail);
-  load().catch(fail);
+  otherTabs.onmessage = () => load(false).catch(fail);
+  load(true).catch(fail);
   const stop = images.listen((now) => {
     if (now === stored) return;
     saving = (now.length ? set(identity, now, store) : del(identity, store)).then(() => otherTabs.postMessage(null), fail);
