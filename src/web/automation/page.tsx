@@ -158,11 +158,11 @@ export function Automation() {
           {!host && <HostsAway />}
           <Section title={t('auto.title')}>
             <List items={sessions.filter((session) => session.auto && (!host || session.host === host))} none={t('auto.none')}>
-              {({ address, auto }) => (
-                <li key={address}>
+              {(session) => (
+                <li key={session.address}>
                   <div>
-                    <To address={address} />
-                    {auto && <RuleNotice address={address} rule={auto} />}
+                    <To address={session.address} />
+                    {session.auto && <RuleNotice session={session} rule={session.auto} />}
                   </div>
                 </li>
               )}
