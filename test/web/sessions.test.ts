@@ -135,6 +135,27 @@ describe.for(SIZES)('on a %s', (size) => {
       conversationId: before.conversationId,
     });
     expect((await box.ok('log', 'agent:main:global')).map(({ text }) => text)).toEqual(['from main', 'ECHO from main']);
+
+    // A tap that lands just as the first of two dialogs is answered elsewhere does not answer the second.
+    await page.locator('.picker select').selectOption('', { force: true });
+    for (const key of ['agent:main:global', 'agent:reviewer:child']) {
+      await box.ok('send', key, 'RUN touch asked');
+      await box.reaches(key, 'waiting');
+    }
+    const second = page.getByRole('article', { name: 'agent:reviewer:child@local' });
+    await page.button('Yes', second).click({ trial: true });
+    await second.evaluate((card) => {
+      window.enabledOnArrival = new Promise((resolve) =>
+        new MutationObserver(() => resolve(card.querySelectorAll('button:enabled').length)).observe(card.parentNode, {
+          childList: true,
+        }),
+      );
+    });
+    const { dialog } = await box.status('agent:main:global');
+    await box.client().call('dialogs.respond', { key: 'agent:main:global', dialogId: dialog.id, decision: 'deny' });
+    expect(await page.evaluate(() => window.enabledOnArrival)).toBe(0);
+    await page.button('Yes', second).click();
+    await expect.poll(() => existsSync(join(box.project, 'asked'))).toBe(true);
   });
 });
 
@@ -158,7 +179,15 @@ test('the composer takes images and IME text; questions, interrupt, restart, res
   await expect.poll(() => page.getByAltText('dot.png').evaluate((image) => image.naturalWidth)).toBe(1);
   await page.reload();
   await page.getByAltText('dot.png').waitFor();
+  const tab = await page.context().newPage();
+  await tab.goto(page.url());
+  const inTab = async () => [await tab.locator('.composer textarea').inputValue(), await tab.getByAltText('dot.png').count()];
+  await expect.poll(inTab).toEqual(['日本\ntwo', 1]);
   await page.composer.press('Enter');
+  await expect.poll(inTab).toEqual(['', 0]);
+  await tab.locator('.composer textarea').fill('from the other tab');
+  await expect.poll(() => page.composer.inputValue()).toBe('from the other tab');
+  await tab.close();
   await page.sees('ECHO');
   expect(await box.arrivals()).toMatchObject([{ prompt: expect.stringContaining('日本\ntwo'), images: 1 }]);
 
@@ -214,6 +243,30 @@ test('a message waits for its host to return, and never goes to another session 
   await page.sees('touch for-replaced');
   await expect.poll(() => readdirSync(build.project)).toEqual(['for-kept']);
   expect(await build.ok('receipts', 'replaced')).toEqual([]);
+  await page.button('Discard').click();
+
+  // Nor does an action, from a page that has not heard of the change.
+  await page.go('#/session/replaced@build');
+  await page.act('Stop');
+  network.state = 'deaf';
+  await build.ok('rm', 'replaced');
+  const { id } = await build.ok('new', 'replaced', '--tool', 'shell');
+  network.state = 'up';
+  await page.button('Stop', page.modal).click();
+  await page.sees('is now another session', page.modal);
+  expect(await build.status('replaced')).toMatchObject({ id, state: 'idle' });
+
+  // One whose answer was lost cannot be looked up once its host is removed.
+  await page.go('#/session/kept@build');
+  await page.getByRole('heading', { name: 'kept' }).waitFor();
+  network.state = 'deaf';
+  await page.say('touch unheard');
+  await expect.poll(() => readdirSync(build.project)).toContain('unheard');
+  network.cut();
+  await box.ok('host', 'rm', 'build');
+  network.state = 'up';
+  await page.go('#/');
+  await page.sees('Unconfirmed', page.locator('.notice', { hasText: 'touch unheard' }));
 });
 
 test('a message that may have arrived says so, and goes again only as a new one', async () => {
@@ -223,7 +276,9 @@ test('a message that may have arrived says so, and goes again only as a new one'
   await page.sees('No messages yet');
   process.kill(session.pid, 'SIGSTOP');
   await page.say('in doubt');
-  await expect.poll(async () => (await box.ok('receipts', 'a'))[0]?.state).toBe('delivering');
+  await expect.poll(async () => (await box.ok('receipts', 'a'))[0]?.state).toMatch(/delivering|indeterminate/);
+  // `delivering` is stored before the paste, which takes the buffer. A tool that ends between the two has provably had nothing.
+  await expect.poll(() => box.tmux('list-buffers', '-F', '#{buffer_name}')).not.toMatch(/^send-[\da-f-]{36}(-withheld)?$/m);
   process.kill(session.pid, 'SIGKILL');
   await page.sees('It may have arrived, so it is never sent again by itself');
   await page.reload();
