@@ -1,35 +1,26 @@
-// The one place where the parts are wired together.
+// Starts a home's daemon, and stops it: the lock, the store, the handlers and the listeners, in order.
 import { randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Delivery } from '../delivery/delivery.js';
-import { SENDS_SCHEMA, Sends } from '../delivery/sends.js';
+import { SENDS_SCHEMA } from '../delivery/sends.js';
 import { type Call, createCall, type Handlers } from '../gateway/calls.js';
 import { DEVICES_SCHEMA } from '../gateway/devices.js';
 import { createDispatch } from '../gateway/dispatch.js';
-import { Events } from '../gateway/events.js';
 import { serveLines } from '../gateway/lines.js';
 import { listenUnix } from '../gateway/unix.js';
-import { History } from '../history/history.js';
 import { HOSTS_SCHEMA } from '../hosts/pairings.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
 import type { Home } from '../protocol/home.js';
 import type { Ask } from '../protocol/methods.js';
-import type { DaemonStatus, Session as SessionData } from '../protocol/types.js';
+import type { DaemonStatus } from '../protocol/types.js';
 import { VERSION } from '../protocol/version.js';
-import { describeSession } from '../sessions/describe.js';
-import { Records, SESSIONS_SCHEMA } from '../sessions/records.js';
-import type { Session } from '../sessions/session.js';
-import { Sessions } from '../sessions/sessions.js';
-import { resolveFolder } from '../sessions/settings.js';
-import { forgetScreens, useOf } from '../sessions/transcripts.js';
-import { openStore, type Store, tryLock } from '../store/store.js';
-import { Tmux } from '../terminal/tmux.js';
-import { storesOf } from '../tools/index.js';
+import { SESSIONS_SCHEMA } from '../sessions/records.js';
+import { openStore, tryLock } from '../store/store.js';
 import type { Env } from '../tools/tool.js';
 import { WORKTREES_SCHEMA } from '../worktrees/records.js';
-import { AUTOMATION_SCHEMA, createAutomation } from './automation.js';
+import { assemble } from './assemble.js';
+import { AUTOMATION_SCHEMA } from './automation.js';
 import { LiveConfig } from './config.js';
 import { createHandlers } from './handlers.js';
 import { type Log, openLog } from './log.js';
@@ -54,90 +45,6 @@ export interface Daemon {
   log: Log;
   stop(): void;
   stopped: Promise<void>;
-}
-
-function assemble(home: Home, env: Env, config: LiveConfig, store: Store, log: Log, onError: (error: unknown) => void, ask: Ask) {
-  const events = new Events();
-  const tmux = new Tmux(home.tmuxSocket, {
-    configFile: join(home.dir, 'tmux.conf'),
-    pidFile: join(home.dir, 'tmux-client.pid'),
-    path: env.PATH,
-    onError,
-  });
-  const describe = (session: Session): SessionData => ({
-    ...describeSession(session, home.tmuxSocket),
-    ...delivery.summary(session),
-    ...automation.summary(session),
-  });
-
-  const published = new WeakMap<Session, string>();
-  function publish(session: Session): void {
-    if (!events.hasSubscribers || !sessions.withId(session.id)) return void published.delete(session);
-    const data = describe(session);
-    const text = JSON.stringify(data);
-    if (published.get(session) !== text) events.publish({ type: 'session', session: data });
-    published.set(session, text);
-  }
-
-  const sessions: Sessions = new Sessions({
-    ...{ dir: join(home.dir, 'sessions'), records: new Records(store), tmux, daemonEnv: env, onError },
-    worktrees: { dir: join(home.dir, 'worktrees'), store },
-    agent: (id) => config.agent(id),
-    onSignal(session) {
-      publish(session);
-      delivery.onSignal(session);
-    },
-    onDialog: (session, dialog): boolean => automation.onDialog(session, dialog),
-    onWithdraw: (session, why) => delivery.withdraw(session, why),
-    onErased: (conversationId) => history.forget(conversationId),
-    forksOf: (conversationId) => history.forksOf(conversationId),
-    onDelete(session) {
-      delivery.onDelete(session);
-      automation.onDelete(session);
-      events.publish({ type: 'session-deleted', id: session.id, address: session.address });
-      log('deleted', { address: session.address });
-    },
-  });
-  const delivery: Delivery = new Delivery(sessions, {
-    ...{ sends: new Sends(store), tmux, onError },
-    onChange(session, sends) {
-      for (const send of sends) {
-        if (events.hasSubscribers) events.publish({ type: 'receipt', receipt: delivery.describe(send) });
-        log('send', { id: send.id, address: session.address, state: send.state, reason: send.reason, turn: send.turn?.state });
-      }
-      publish(session);
-      automation.onReceipts(session);
-    },
-  });
-  const automation = createAutomation({ store, sessions, delivery, events, ask, describe, onError });
-  const history: History = new History({
-    ...{ path: join(home.dir, 'history.db'), hostEnv: env },
-    places() {
-      const { agents, history: folders } = config.current.config;
-      const named = Object.entries(folders).flatMap(([tool, dirs]) =>
-        dirs.map((dir) => ({ tool, dir: resolveFolder(dir, env.HOME ?? '/', env) })),
-      );
-      return {
-        envs: [
-          { HOME: env.HOME ?? '' },
-          env,
-          ...[...agents.values()].flatMap((agent) => (agent.env ? [{ ...env, ...agent.env }] : [])),
-        ],
-        roots: [
-          ...named,
-          ...sessions.all().flatMap((session) => storesOf(session).map((dir) => ({ tool: session.tool.name, dir }))),
-        ],
-      };
-    },
-    prices: () => config.current.config.prices,
-    useOf: (conversation) => useOf(sessions.all(), conversation),
-    async onErased(conversationId) {
-      automation.onErased(conversationId);
-      delivery.onErased(conversationId, await forgetScreens(sessions.all(), conversationId));
-      log('erased', { conversationId });
-    },
-  });
-  return { events, tmux, sessions, delivery, automation, history, describe };
 }
 
 /** Starts this home's daemon, or throws `daemon-running`. After any other error the process must end. */
