@@ -105,9 +105,7 @@ export class Pane {
         return delay(EXIT_STATUS_CHECKS.everyMs).then(() => this.look(checks - 1));
       }
       const exitCode = status ? Number(status) : killedBy ? 128 + killedBy : null;
-      const kept = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
-      // A buffer is printed with its backslashes doubled.
-      return { alive: false, exitCode, lines: kept?.map((line) => line.replaceAll('\\\\', '\\').trimEnd()) ?? shown };
+      return { alive: false, exitCode, lines: (await this.keptLines()) ?? shown };
     }
     this.activity = output.pop();
     const styled = output.slice(1, 1 + Number(height));
@@ -122,6 +120,12 @@ export class Pane {
       typedAt: Math.max(this.typedAt, ...clients.map((client) => Number(client.split(' ')[1]) * 1000)),
     };
     return { alive: true, screen };
+  }
+
+  /** What a dead pane showed, if it has since been reset. A buffer is printed with its backslashes doubled. */
+  private async keptLines(): Promise<string[] | undefined> {
+    const lines = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
+    return lines?.map((line) => line.replaceAll('\\\\', '\\').trimEnd());
   }
 
   /** The screen and up to `rows` above it, with wrapped lines joined. */
@@ -161,7 +165,9 @@ export class Pane {
   /** The output that is heard after `onTaken` is exactly what follows the paint. */
   async paint(scrollback: number, onTaken: () => void): Promise<Paint | undefined> {
     const output = await this.request('any', paintCommands(this.identity.id, scrollback), onTaken);
-    return output && paintOf(output, scrollback);
+    if (!output) return undefined;
+    const [paint, kept] = [paintOf(output, scrollback), await this.keptLines()];
+    return kept ? { ...paint, bytes: paint.bytes + Buffer.from(kept.join('\r\n').trimEnd()).toString('latin1') } : paint;
   }
 
   async resize({ cols, rows }: TerminalSize): Promise<void> {

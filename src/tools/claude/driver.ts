@@ -131,6 +131,8 @@ export class ClaudeDriver implements Driver {
       if (await this.seat.until(stopped, LAG_MS)) return;
       if (this.registration?.status === 'busy') await this.seat.pane?.type(KEY.ctrl('x') + KEY.ctrl('k'));
     }
+    // It is then idle for a moment, before a short turn in which it tells the model.
+    if (await this.seat.until(stopped, LAG_MS)) await this.seat.until(() => !stopped(), LAG_MS);
   }
 
   dispose(): void {
