@@ -1,12 +1,10 @@
-// The link to this machine's daemon, which it starts if none runs.
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { type ErrorData, SignalboxError, systemCode } from '../protocol/errors.js';
+import { type ErrorData, SignalboxError } from '../protocol/errors.js';
 import { type Environment, findHome } from '../protocol/home.js';
 import { lineSplitter } from '../protocol/lines.js';
 import type { Caller, Method } from '../protocol/methods.js';
 import { Client, type OpenLink } from './client.js';
+import { dial } from './dial.js';
 
 export interface LocalOptions {
   /** Says where the home is, and is what new sessions get. By default, this process's. */
@@ -15,22 +13,7 @@ export interface LocalOptions {
   start?: boolean;
 }
 
-export async function dial(path: string): Promise<Socket | undefined> {
-  const socket = connect(path);
-  try {
-    await once(socket, 'connect');
-    return socket;
-  } catch (error) {
-    if (['ENOENT', 'ECONNREFUSED'].includes(systemCode(error) ?? '')) return undefined;
-    throw new SignalboxError(
-      'daemon-unavailable',
-      `Cannot reach the daemon: ${(error as Error).message}.`,
-      'Check SIGNALBOX_HOME.',
-    );
-  }
-}
-
-export async function startDaemon(env: Environment): Promise<void> {
+async function startDaemon(env: Environment): Promise<void> {
   const { spawn } = await import('node:child_process');
   const program = fileURLToPath(new URL('daemon.js', import.meta.url));
   const child = spawn(process.execPath, [program], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
