@@ -77,7 +77,8 @@ async function sendToModel(tool: string): Promise<{ bare: number[]; send: number
       bare: barePaste(sandbox, session),
       send: (text: string) => client.call('chat.send', { key: 'bench', text }),
     };
-    return await inTurns(sandbox, ways);
+    // A tool that has just started may take a blind Enter for a new line, so the checked way goes first.
+    return await inTurns(sandbox, { send: ways.send, bare: ways.bare });
   } finally {
     client.close();
     await sandbox.close();
