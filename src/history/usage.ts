@@ -1,4 +1,5 @@
 // Sums the catalog's model calls, and prices them.
+import { inUsageOrder } from '../protocol/spend.js';
 import type { Spend, Tokens, Usage } from '../protocol/types.js';
 import type { Store } from '../store/store.js';
 import { PRICES_AS_OF, type Prices, pricer } from '../tools/prices.js';
@@ -59,7 +60,6 @@ export function usage(
     for (const spend of [totals, row]) addTo(spend, group, cost);
     rows.set(key, row);
   }
-  const size = (spend: Spend) => TOKENS.reduce((sum, kind) => sum + spend[kind], 0);
-  const sorted = [...rows.values()].sort((a, b) => (days ? (a.key < b.key ? -1 : 1) : size(b) - size(a)));
+  const sorted = inUsageOrder(rows.values(), by === 'day');
   return { totals, rows: sorted, unpricedModels: [...unpriced].sort(), pricesAsOf: PRICES_AS_OF };
 }

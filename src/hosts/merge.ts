@@ -1,4 +1,5 @@
 // Makes one answer of the answers of several hosts.
+import { inUsageOrder } from '../protocol/spend.js';
 import type { HistoryPage, HistoryRow, IndexStatus, Spend, Usage } from '../protocol/types.js';
 
 const sum = <T>(parts: T[], amount: (part: T) => number) => parts.reduce((total, part) => total + amount(part), 0);
@@ -31,8 +32,6 @@ export function mergePages(
   };
 }
 
-const tokensOf = ({ input, output, cacheWrite, cacheRead }: Spend) => input + output + cacheWrite + cacheRead;
-
 function total(parts: Spend[]): Spend {
   const of = (field: Exclude<keyof Spend, 'costUsd'>) => sum(parts, (part) => part[field]);
   const knownCostUsd = of('knownCostUsd');
@@ -55,7 +54,7 @@ export function mergeUsage(parts: Usage[], byDay: boolean): Omit<Usage, 'hostErr
   }
   return {
     totals: total(parts.map(({ totals }) => totals)),
-    rows: [...rows.values()].sort((a, b) => (byDay ? (a.key < b.key ? -1 : 1) : tokensOf(b) - tokensOf(a))),
+    rows: inUsageOrder(rows.values(), byDay),
     unpricedModels: [...new Set(parts.flatMap(({ unpricedModels }) => unpricedModels))].sort(),
     pricesAsOf: parts.map(({ pricesAsOf }) => pricesAsOf).sort()[0] ?? '',
     index: mergeIndexes(parts.map(({ index }) => index)),

@@ -1,5 +1,6 @@
 // Tokens and cost, by day and by whatever else the person picks.
 import { useState } from 'preact/hooks';
+import { tokensIn } from '../../protocol/spend.js';
 import type { Usage as Report, Spend } from '../../protocol/types.js';
 import { Indexing } from '../history/indexing.js';
 import { useApp, useLoad, useWords } from '../state/app.js';
@@ -11,8 +12,6 @@ const KINDS = ['input', 'output', 'cacheWrite', 'cacheRead'] as const;
 const GROUPINGS = ['model', 'tool', 'project', 'session', 'day'] as const;
 const SPANS = [7, 30, 90, 365];
 const MOST_ROWS = 100;
-
-const tokensOf = (spend: Spend) => KINDS.reduce((sum, kind) => sum + spend[kind], 0);
 
 /** The local midnights of the last `count` days, oldest first. */
 const lastDays = (count: number, now = new Date()) =>
@@ -87,7 +86,7 @@ function Table({ heading, rows, measure }: { heading: string; rows: Report['rows
                 {count(row[kind])}
               </td>
             ))}
-            <td>{count(tokensOf(row))}</td>
+            <td>{count(tokensIn(row))}</td>
             <td>{cost(row)}</td>
           </tr>
         ))}
@@ -101,7 +100,7 @@ export function Usage() {
   const span = SPANS.find((days) => String(days) === query.days) ?? 30;
   const by = GROUPINGS.find((grouping) => grouping === query.by) ?? 'model';
   const measure: Measure =
-    query.show === 'tokens' ? { of: tokensOf, text: count } : { of: (spend) => spend.knownCostUsd, text: money };
+    query.show === 'tokens' ? { of: tokensIn, text: count } : { of: (spend) => spend.knownCostUsd, text: money };
   const loaded = useLoad(async () => {
     const days = lastDays(span);
     const filter = {

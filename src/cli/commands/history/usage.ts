@@ -2,6 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { SignalboxError } from '../../../protocol/errors.js';
 import { LOCAL_HOST } from '../../../protocol/keys.js';
+import { tokensIn } from '../../../protocol/spend.js';
 import type { Spend, Usage } from '../../../protocol/types.js';
 import { type Command, outcome } from '../../command.js';
 import { clip, type Style, table } from '../../style.js';
@@ -28,12 +29,11 @@ function short(count: number): string {
 }
 
 const tokensOf = ({ input, output, cacheWrite, cacheRead }: Spend) => [input, output, cacheWrite, cacheRead];
-const sumOf = (spend: Spend) => tokensOf(spend).reduce((a, b) => a + b);
 const costOf = ({ costUsd, knownCostUsd }: Spend) =>
   costUsd !== null ? `$${costUsd.toFixed(2)}` : knownCostUsd ? `>$${knownCostUsd.toFixed(2)}` : 'unknown';
 
 function chart({ rows, totals }: Usage, by: string, style: Style): string {
-  const most = rows.reduce((largest, row) => Math.max(largest, sumOf(row)), 1);
+  const most = rows.reduce((largest, row) => Math.max(largest, tokensIn(row)), 1);
   const figures = (spend: Spend) => [...tokensOf(spend).map(short), costOf(spend)].map((figure) => figure.padStart(9));
   return table([
     [by.toUpperCase(), ...['INPUT', 'OUTPUT', 'CACHE W', 'CACHE R', 'COST'].map((head) => head.padStart(9)), 'TOKENS'].map(
@@ -42,7 +42,7 @@ function chart({ rows, totals }: Usage, by: string, style: Style): string {
     ...rows.map((row) => [
       row.title === undefined ? row.key || '(unknown)' : `${row.key} ${clip(row.title, 30)}`,
       ...figures(row),
-      style.cyan('█'.repeat(Math.round((BAR_COLUMNS * sumOf(row)) / most)) || '▏'),
+      style.cyan('█'.repeat(Math.round((BAR_COLUMNS * tokensIn(row)) / most)) || '▏'),
     ]),
     ['total', ...figures(totals)].map(style.bold),
   ]);
