@@ -46,7 +46,7 @@ export class Channel {
   }
 
   /** Ends a link over which came something that is not our protocol. */
-  refuse(): void {
+  private refuse(): void {
     this.stream.destroy(
       new SignalboxError('bad-answer', 'It sent something that is not valid.', 'Update Signalbox on both hosts.'),
     );
@@ -84,9 +84,5 @@ export class Channel {
       signal?.addEventListener('abort', giveUp);
       this.stream.write(`${text}\n`);
     });
-  }
-
-  close(): void {
-    this.stream.destroy();
   }
 }

@@ -2,7 +2,7 @@
 import { SignalboxError } from '../protocol/errors.js';
 import type { Environment } from '../protocol/home.js';
 import { parseLink } from '../protocol/invitation.js';
-import { LOCAL_HOST, parseHost } from '../protocol/keys.js';
+import { isIdentifier, LOCAL_HOST, parseHost } from '../protocol/keys.js';
 import type { Params, Result } from '../protocol/methods.js';
 import { closest } from '../protocol/text.js';
 import type { Change, Host } from '../protocol/types.js';
@@ -24,7 +24,7 @@ const FAREWELL_MS = 2000;
 
 function nameOf(typed: string): string {
   const name = parseHost(typed);
-  if (name !== LOCAL_HOST && /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name)) return name;
+  if (name !== LOCAL_HOST && isIdentifier(name)) return name;
   const hint = `A name is 1 to 64 letters, digits, "_", "-" or ".", and is not "${LOCAL_HOST}".`;
   throw new SignalboxError('invalid-params', `${JSON.stringify(typed.slice(0, 100))} cannot name a host.`, hint);
 }

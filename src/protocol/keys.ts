@@ -31,9 +31,12 @@ function invalid(what: string, typed: string, why: string): never {
   throw new SignalboxError('invalid-key', `The ${what} ${JSON.stringify(typed.slice(0, 200))} ${why}.`, hint);
 }
 
+/** The shape of an agent's id and of a host's name. */
+export const isIdentifier = (text: string) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(text);
+
 export function parseAgentId(typed: string): string {
   const id = tidy(typed.toLowerCase());
-  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(id)) return id;
+  if (isIdentifier(id)) return id;
   return invalid('agent id', typed, 'must be 1 to 64 letters, digits, "_", "-" or "."');
 }
 
