@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { script } from '../src/terminal/control.js';
+import { Control, script } from '../src/terminal/control.js';
 import { Pane } from '../src/terminal/pane.js';
+import { findTmux } from '../src/terminal/tmux.js';
 import { isRunning } from '../src/tools/files.js';
 import { gone, openBox, withSession } from './support/box.js';
 
@@ -209,4 +210,16 @@ test('a key pressed between the last look and the paste stops the paste', async 
   await expect.poll(() => person.press('Left') === '' && activity()).not.toBe(before);
   box.tmux('set-buffer', '-b', 'ours', 'text');
   expect([await pane.paste('ours', before), await pane.paste('ours', await activity())]).toEqual([false, true]);
+});
+
+test("a control client's first command runs after the one that attaches it", async () => {
+  const box = await openBox([]);
+  await box.ok('new', 'a', '--tool', 'shell');
+  for (let hub = 0; hub < 50; hub++) {
+    const args = ['-S', box.paths().tmuxSocket, '-C', 'new-session', '-s', `hub${hub}`, 'cat'];
+    const control = new Control(findTmux(box.env.PATH), args, () => undefined);
+    expect(await control.run(['display', '-p', '#{client_session}'])).toEqual([`hub${hub}`]);
+    await control.close();
+    box.tmux('kill-session', '-t', `=hub${hub}`);
+  }
 });

@@ -7,8 +7,12 @@ import { lineSplitter } from '../protocol/lines.js';
 export type Command = readonly string[];
 
 /** tmux ran the command and said no. */
-class TmuxRefusal extends SignalboxError {
-  constructor(why: string) {
+export class TmuxRefusal extends SignalboxError {
+  constructor(
+    why: string,
+    /** Of the commands before it. */
+    readonly output: string[],
+  ) {
     super('tmux-failed', `tmux refused a command: ${why}.`, 'Run `signalbox doctor`.');
   }
 }
@@ -69,7 +73,8 @@ export class Control {
     this.child.stderr.on('data', (data) => {
       complaint += data;
     });
-    this.child.stdin.on('error', () => this.child.kill());
+    // tmux may run what it reads here ahead of the command that attaches the client, so that one's answer comes first.
+    this.child.stdin.on('error', () => this.child.kill()).cork();
     this.closed = new Promise((resolve) => {
       const end = (why: string) => {
         this.lost ??= new TmuxLost(why.trim());
@@ -108,7 +113,8 @@ export class Control {
     } else if (line === `%end ${block.guard}` || line === `%error ${block.guard}`) {
       this.block = undefined;
       // The last field is 0 for what this client did not type: its own attach, and hooks.
-      if (!block.guard.endsWith(' 0')) this.answer(block.lines, line.startsWith('%error'));
+      if (block.guard.endsWith(' 0')) this.child.stdin.uncork();
+      else this.answer(block.lines, line.startsWith('%error'));
     } else {
       block.lines.push(line);
     }
@@ -124,7 +130,7 @@ export class Control {
     else {
       this.requests.shift();
       if (request.refusal === undefined) request.resolve(request.output);
-      else request.reject(new TmuxRefusal(request.refusal));
+      else request.reject(new TmuxRefusal(request.refusal, request.output));
     }
   }
 

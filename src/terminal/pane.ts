@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { TerminalSize } from '../protocol/methods/terminal.js';
 import { LAST_ROWS, lastLinesBuffer } from './config.js';
-import { type Command, script, unlessRefused } from './control.js';
+import { type Command, TmuxRefusal, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
 import { type Screen, unstyled, withoutEpitaph } from './screen.js';
@@ -42,7 +42,7 @@ export function stampCommands(target: string, title: string, record: string): Co
   ];
 }
 
-const WHO = '#{pane_id} #{pane_pid} #{@signalbox-launch}';
+const ALIVE = '#{==:#{pane_dead},0}';
 const EXIT_STATUS_CHECKS = { count: 20, everyMs: 10 };
 const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x', 'cursor_y', 'pane_width', 'pane_height'];
 const FORMAT = [...FIELDS, 'pane_current_command', 'pane_title'].map((field) => `#{${field}}`).join('\t');
@@ -59,42 +59,32 @@ export class Pane {
     readonly identity: PaneIdentity,
   ) {}
 
-  /** How `WHO` reads for our process's pane. */
-  private get who(): string {
+  /**
+   * The commands' output, or undefined if they did not run: this is no longer our process's pane, or the format `when` is false.
+   * The guard asks for an option that exists only if all is well, and a failed command ends its list. `if` would leak memory.
+   */
+  private async guarded(commands: Command[], when = '1', onRun?: () => void): Promise<string[] | undefined> {
     const { id, pid, launchId } = this.identity;
-    return `${id} ${pid} ${launchId}`;
+    const ours = `#{==:#{pane_id} #{pane_pid} #{@signalbox-launch},${id} ${pid} ${launchId}}`;
+    const guard = ['show', '-s', '-t', id, `#{?#{&&:${ours},${when}},escape-time,not-ours}`];
+    const [passed, ...output] = await this.server.request([guard, ...commands], onRun).catch((error) => {
+      if (error instanceof TmuxRefusal && !error.output.length) return [];
+      throw error;
+    });
+    return passed ? output : undefined;
   }
 
-  /** The commands' output, or undefined if this is no longer our process's pane and they did not run. */
-  private guarded(need: 'alive' | 'any', ...commands: Command[]): Promise<string[] | undefined> {
-    return this.request(need, commands);
-  }
-
-  private request(need: 'alive' | 'any', commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
-    return need === 'alive' ? this.given('#{pane_dead}', '0', commands, onRun) : this.given('', '', commands, onRun);
-  }
-
-  private async given(format: string, value: string, commands: Command[], onRun?: () => void): Promise<string[] | undefined> {
-    const body = script(['display', '-p', 'ours'], ...commands);
-    const condition = `#{==:${WHO} ${format},${this.who} ${value}}`;
-    const [verdict, ...output] = await this.server.request([['if', '-F', '-t', this.identity.id, condition, body]], onRun);
-    return verdict === 'ours' ? output : undefined;
-  }
-
-  /** It only reads, so whose pane it was is checked afterwards: tmux leaks some memory for each `if`. */
   async look(checks = EXIT_STATUS_CHECKS.count): Promise<Sight> {
     const { id, sessionId } = this.identity;
-    const [who, ...output] =
-      (await unlessRefused(
-        this.server.run(
-          ['display', '-p', '-t', id, WHO],
-          ['display', '-p', '-t', id, FORMAT],
-          ['capture-pane', '-p', '-e', '-t', id],
-          ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
-          ['display', '-p', '-t', `=${tmuxSessionOf(sessionId)}:`, '#{session_activity}'],
-        ),
-      )) ?? [];
-    if (who !== this.who) return { alive: false, exitCode: null, lines: [] };
+    const output = await unlessRefused(
+      this.guarded([
+        ['display', '-p', '-t', id, FORMAT],
+        ['capture-pane', '-p', '-e', '-t', id],
+        ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
+        ['display', '-p', '-t', `=${tmuxSessionOf(sessionId)}:`, '#{session_activity}'],
+      ]),
+    );
+    if (!output) return { alive: false, exitCode: null, lines: [] };
     const [dead, status, signal, x, y, width, height, command = '', ...title] = output[0]?.split('\t') ?? [];
     if (dead === '1') {
       const { lines: shown, signal: written } = withoutEpitaph(await this.scrollback(LAST_ROWS));
@@ -130,7 +120,7 @@ export class Pane {
 
   /** The screen and up to `rows` above it, with wrapped lines joined. */
   async scrollback(rows: number): Promise<string[]> {
-    const lines = await this.guarded('any', ['capture-pane', '-p', '-J', '-S', `-${rows}`, '-t', this.identity.id]);
+    const lines = await this.guarded([['capture-pane', '-p', '-J', '-S', `-${rows}`, '-t', this.identity.id]]);
     return lines?.map((line) => line.trimEnd()) ?? [];
   }
 
@@ -142,8 +132,9 @@ export class Pane {
   async paste(buffer: string, ifActivity?: string): Promise<boolean> {
     const { id, sessionId } = this.identity;
     const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', id];
-    const activity = ifActivity ? `#{S:#{?#{==:#{session_name},${tmuxSessionOf(sessionId)}},#{session_activity},}}` : '';
-    return (await unlessRefused(this.given(`#{pane_dead} ${activity}`, `0 ${ifActivity ?? ''}`, [paste]))) !== undefined;
+    const activity = `#{S:#{?#{==:#{session_name},${tmuxSessionOf(sessionId)}},#{session_activity},}}`;
+    const when = ifActivity ? `#{&&:${ALIVE},#{==:${activity},${ifActivity}}}` : ALIVE;
+    return (await unlessRefused(this.guarded([paste], when))) !== undefined;
   }
 
   async type(keys: string): Promise<void> {
@@ -159,28 +150,28 @@ export class Pane {
   /** Types a person's keys. False means that the process has ended, and nothing was typed. */
   async press(keys: string): Promise<boolean> {
     this.noteTyping();
-    return (await this.request('alive', pressCommands(keys, this.identity.id, this.server.pasteFlags))) !== undefined;
+    return (await this.guarded(pressCommands(keys, this.identity.id, this.server.pasteFlags), ALIVE)) !== undefined;
   }
 
   /** The output that is heard after `onTaken` is exactly what follows the paint. */
   async paint(scrollback: number, onTaken: () => void): Promise<Paint | undefined> {
-    const output = await this.request('any', paintCommands(this.identity.id, scrollback), onTaken);
+    const output = await this.guarded(paintCommands(this.identity.id, scrollback), '1', onTaken);
     if (!output) return undefined;
     const [paint, kept] = [paintOf(output, scrollback), await this.keptLines()];
     return kept ? { ...paint, bytes: paint.bytes + Buffer.from(kept.join('\r\n').trimEnd()).toString('latin1') } : paint;
   }
 
   async resize({ cols, rows }: TerminalSize): Promise<void> {
-    await this.guarded('any', ['resize-window', '-t', this.identity.id, '-x', `${cols}`, '-y', `${rows}`]);
+    await this.guarded([['resize-window', '-t', this.identity.id, '-x', `${cols}`, '-y', `${rows}`]]);
   }
 
   async stamp(title: string, record: string): Promise<void> {
-    await this.guarded('any', ...stampCommands(this.identity.id, title, record));
+    await this.guarded(stampCommands(this.identity.id, title, record));
   }
 
   /** Signals the pane's process group, if tmux still has that process running. */
   async signal(signal: NodeJS.Signals): Promise<void> {
-    if (!(await this.guarded('alive'))) return;
+    if (!(await this.guarded([], ALIVE))) return;
     try {
       process.kill(-this.identity.pid, signal);
     } catch {
@@ -189,12 +180,12 @@ export class Pane {
   }
 
   async remove(): Promise<void> {
-    await this.guarded('any', ['kill-pane', '-t', this.identity.id]);
+    await this.guarded([['kill-pane', '-t', this.identity.id]]);
     await this.server.drop(lastLinesBuffer(this.identity.pid));
   }
 
   async size(): Promise<{ width: number; height: number } | undefined> {
-    const [line] = (await this.guarded('any', ['display', '-p', '-t', this.identity.id, '#{pane_width} #{pane_height}'])) ?? [];
+    const [line] = (await this.guarded([['display', '-p', '-t', this.identity.id, '#{pane_width} #{pane_height}']])) ?? [];
     const [width, height] = line?.split(' ').map(Number) ?? [];
     return width && height ? { width, height } : undefined;
   }

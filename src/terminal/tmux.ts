@@ -133,7 +133,9 @@ export class Tmux implements PaneServer {
    * Starts a process in a new pane. It takes the place of `previous` in its tmux session, so whoever is attached stays.
    * Never `respawn-pane`: with a control client attached, tmux 3.3a can read past the new buffer and crash.
    */
-  async spawn({ sessionId, launchId, argv, title, record }: Spawn, previous?: Pane): Promise<Pane> {
+  async spawn({ sessionId, launchId, title, record, ...tool }: Spawn, previous?: Pane): Promise<Pane> {
+    // tmux sends itself a SIGCHLD for each new pane. The tool starts once tmux has answered, and so has dealt with it: see `reap`.
+    const argv = ['/bin/sh', '-c', '"$0" has 2>/dev/null; exec "$@"', findTmux(this.options.path), ...tool.argv];
     const name = tmuxSessionOf(sessionId);
     const target = `=${name}:`;
     const setUp = ({ width, height }: typeof DEFAULT_SIZE): Command[] => [
@@ -193,15 +195,18 @@ export class Tmux implements PaneServer {
       tty = watch(pane.identity.tty, (event) => event === 'rename' && this.reap()).on('error', () => this.reap());
     } catch {
       // The process has ended already.
+      this.reap();
     }
-    this.reap();
     return () => {
       this.watched.delete(pane);
       tty?.close();
     };
   }
 
-  /** tmux built with utempter loses about one SIGCHLD in four, and then never reports the death. So we repeat it. */
+  /**
+   * tmux built with utempter loses about one SIGCHLD in four, and then never reports the death. So we repeat it, but only
+   * on a sign of one: a process that is reaped before tmux has read its terminal loses its last output.
+   */
   reap(): void {
     try {
       if (this.serverPid) process.kill(this.serverPid, 'SIGCHLD');
