@@ -19,7 +19,7 @@ export interface Planned {
   /** Also in the text, where no other prompt has it. */
   id: string;
   text: string;
-  /** Sent twice at once and then again, as by a client that retries too readily. */
+  /** Sent twice at once, then again, and again at the round's end, as by a client that retries too readily. */
   twice: boolean;
 }
 

@@ -90,6 +90,16 @@ export async function playRound(tool: string, round: Round, program?: string) {
     }
   }
 
+  /** Once more, long after the send has ended. A `not-sent` one would rightly go in now, but out of order. */
+  async function retryLate(): Promise<void> {
+    for (const { session, sends: planned } of round.clients)
+      for (const { id, text } of planned.filter(({ twice }) => twice)) {
+        if ((await insist(id, () => near.call('chat.receipt', { id }))).state === 'not-sent') continue;
+        await insist(id, () => near.call('chat.send', { key: keyOf(session), id, text }));
+        await settle(session, id);
+      }
+  }
+
   try {
     for (let session = 0; session < round.sessions; session++) {
       const id = await provoke(session, 'first');
@@ -99,6 +109,7 @@ export async function playRound(tool: string, round: Round, program?: string) {
     await Promise.all(striking);
     for (const outcome of ran) if (outcome.status === 'rejected') throw outcome.reason;
     for (const { session, id } of sends) await settle(session, id);
+    await retryLate();
   } catch (error) {
     incidents.push((error as Error).message);
   }

@@ -1,12 +1,11 @@
 // A short chaos run, and the proof that its judge can fail.
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { judge } from '../chaos/judge.js';
 import { planRound } from '../chaos/plan.js';
 import { playRound } from '../chaos/round.js';
 import { networkIsOurs } from '../sandbox/machines.js';
+import { openBox } from './support/box.js';
+import { patchedBuild } from './support/builds.js';
 
 const seed = Number(process.env.SEED ?? 7420);
 const KINDS = ['daemon', 'link', 'tool', 'tmux', 'disk', 'draft', 'copy-mode', 'dialog'];
@@ -21,17 +20,10 @@ describe.skipIf(!networkIsOurs())('on the real Claude Code', () => {
   });
 
   test('a build that tries any send again under its id, and not only a `not-sent` one, is caught', async () => {
-    const copy = mkdtempSync(join(tmpdir(), 'signalbox-broken-'));
-    onTestFinished(() => rmSync(copy, { recursive: true }));
-    for (const part of ['dist', 'package.json']) cpSync(part, join(copy, part), { recursive: true });
-    symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
-    for (const file of readdirSync(join(copy, 'dist/code')).filter((name) => name.endsWith('.js'))) {
-      const code = readFileSync(join(copy, 'dist/code', file), 'utf8');
-      writeFileSync(join(copy, 'dist/code', file), code.replace(/=== ?"not-sent" ?&& ?!(\w+\.includes)/, '&& !$1'));
-    }
+    const program = patchedBuild((await openBox([])).root, [/=== "not-sent" && !(?=WITHDRAWALS)/, '&& !']);
     const round = planRound(seed, 0, { sends: 2, faults: 0, sessions: 1 });
     for (const planned of round.clients.flatMap(({ sends }) => sends)) planned.twice = true;
-    const { record } = await playRound('claude', round, join(copy, 'dist/signalbox.js'));
+    const { record } = await playRound('claude', round, program);
     expect(judge(record)).toContainEqual(expect.stringMatching(/^twice/));
   });
 });

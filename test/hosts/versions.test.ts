@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../src/protocol/version.js';
 import { openBox } from '../support/box.js';
-import { startOlder } from '../support/older.js';
+import { startOlder } from '../support/builds.js';
 import { store } from '../support/stored.js';
 
 const enter = (box, path = box.env.PATH) => `env -i HOME=${box.home} PATH=${path}`;

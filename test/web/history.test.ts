@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeConversation } from '../../sandbox/transcript.js';
 import { openBox } from '../support/box.js';
+import { startOlder } from '../support/builds.js';
 import { addHost } from '../support/hosts.js';
-import { startOlder } from '../support/older.js';
 import { store } from '../support/stored.js';
 import { SIZES, useBrowser } from '../support/web.js';
 
