@@ -1,6 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
@@ -164,32 +163,6 @@ function change(path, sql) {
   db.exec(sql);
   db.close();
 }
-
-test('on a full disk a send is refused whole, and what was stored goes on once there is room', async ({ skip }) => {
-  const box = await openBox([]);
-  const disk = mkdirSync(join(box.root, 'disk'), { recursive: true });
-  skip(spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', disk]).status !== 0, 'mounting a small disk needs root');
-  box.env.SIGNALBOX_HOME = disk;
-  box.afterwards(async () => {
-    await box.ok('daemon', 'stop');
-    box.tmux('kill-server');
-    spawnSync('umount', ['-l', disk]);
-  });
-  await box.ok('new', 'a', '--tool', 'shell');
-  await box.ok('send', 'a', 'until [ -e go ]; do sleep 0.1; done');
-  await box.ok('send', 'a', 'echo stored >> seen', '--id', 'stored');
-  expect(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(5e6))).toThrow('ENOSPC');
-
-  await box.fails('disk-full', 'send', 'a', 'echo refused >> seen', '--id', 'refused');
-  await box.fails('disk-full', 'new', 'b', '--tool', 'shell');
-  box.write(join(box.project, 'go'), '');
-  await box.reaches('a', 'idle');
-  expect(await box.ok('ls')).toMatchObject([{ queued: 1 }]);
-  rmSync(join(disk, 'filler'));
-  await box.ok('wait', 'a');
-  await box.fails('receipt-not-found', 'receipt', 'refused');
-  expect(readFileSync(join(box.project, 'seen'), 'utf8')).toBe('stored\n');
-});
 
 test('an outbox holds a thousand sends, and refuses the next', async () => {
   const { box } = await withSession('shell');

@@ -11,7 +11,7 @@ export interface AutomationContext {
 }
 
 /** A timer counts only the time that the machine is awake, and misses a change of the clock. So none is longer than this. */
-export const CLOCK_CHECK_MS = 15_000;
+const CLOCK_CHECK_MS = 15_000;
 /** After a failure of our own, such as a full disk. */
 export const RETRY_MS = 1000;
 

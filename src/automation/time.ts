@@ -42,7 +42,7 @@ function offsetIn(text: string): number {
 }
 
 /** A wall time is what a zone's clocks show, counted as if it were UTC. */
-export function clocksOf(timeZone: string) {
+function clocksOf(timeZone: string) {
   const format = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
   const offsetAt = (moment: number) => offsetIn(format.format(moment));
   const wallAt = (moment: number) => moment + offsetAt(moment);

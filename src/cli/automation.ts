@@ -54,7 +54,7 @@ export async function gather<Row>(
 }
 
 /** In its two largest units, such as `1h 30m`. */
-export function timeUntil(time: string): string {
+function timeUntil(time: string): string {
   const seconds = Math.max(0, Math.round((Date.parse(time) - Date.now()) / 1000));
   const parts = Object.entries({ d: seconds / 86_400, h: (seconds / 3600) % 24, m: (seconds / 60) % 60, s: seconds % 60 });
   const largest = parts.findIndex(([, amount]) => amount >= 1);

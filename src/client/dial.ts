@@ -17,3 +17,11 @@ export async function dial(path: string): Promise<Socket | undefined> {
     );
   }
 }
+
+/** Returns once the daemon at this socket, which `stop` asks to stop, has ended: only then does a silent connection close. */
+export async function seeOff(path: string, stop: () => Promise<unknown>): Promise<void> {
+  const witness = await dial(path);
+  const ended = witness && once(witness.resume(), 'close').catch(() => undefined);
+  await stop();
+  await ended;
+}

@@ -1,11 +1,10 @@
 // The program that a managed install runs at the far end of a command's stdio. It makes sure that this user's daemon runs,
 // and is no older managed one, and then only carries bytes to it.
 import { spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { dial } from '../client/dial.js';
+import { dial, seeOff } from '../client/dial.js';
 import { localClient } from '../client/socket.js';
 import { MARK } from '../links/bootstrap.js';
 import { asSignalboxError, SignalboxError } from '../protocol/errors.js';
@@ -47,9 +46,7 @@ async function ensureDaemon(env: Environment): Promise<void> {
   const client = localClient({ env: { SIGNALBOX_PORT: 'on-demand', ...env } });
   const { version, installedIn, socket } = await client.call('daemon.status');
   if (installedIn.startsWith(`${managed}/`) && isOlder(version)) {
-    const witness = await dial(socket);
-    const ended = witness && once(witness.resume(), 'close');
-    await Promise.allSettled([client.call('daemon.stop'), ended]);
+    await seeOff(socket, () => client.call('daemon.stop').catch(() => undefined));
     client.close();
     return ensureDaemon(env);
   }

@@ -17,7 +17,7 @@ type Kind = Exclude<Via, 'publicUrl'>;
 type Listener = { url: string; close(): void; closed?: Promise<unknown> };
 
 /** For a daemon that a link started: no port until something is paired with it. */
-export const ON_DEMAND = 'on-demand';
+const ON_DEMAND = 'on-demand';
 const RETRY_MS = { first: 250, longest: 10_000 };
 
 /** A listener on every interface is named by the first address that another machine could use. */

@@ -1,7 +1,7 @@
 // Runs the daemon as this process.
-import { type EventEmitter, once } from 'node:events';
-import { connect } from 'node:net';
+import type { EventEmitter } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import { dial } from '../client/dial.js';
 import { STARTED } from '../loader/cache.js';
 import { asSignalboxError } from '../protocol/errors.js';
 import { findHome, type Home } from '../protocol/home.js';
@@ -38,15 +38,7 @@ export async function serve(env: Env, onReady: (status: DaemonStatus) => void): 
   return run(daemon);
 }
 
-async function answers(home: Home): Promise<boolean> {
-  const socket = connect(home.socket);
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
-}
+const answers = async (home: Home) => (await dial(home.socket).catch(() => undefined))?.destroy();
 
 /** Undefined if another daemon answers. One that holds the lock in silence is starting or stopping, and is waited for. */
 async function startUnlessRunning(env: Env): Promise<Daemon | undefined> {

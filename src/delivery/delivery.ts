@@ -4,16 +4,17 @@ import { SignalboxError } from '../protocol/errors.js';
 import { addressOf, type SessionKey } from '../protocol/keys.js';
 import { isOver } from '../protocol/receipts.js';
 import { shellWord } from '../protocol/text.js';
-import type { Receipt, Verification, Withdrawal } from '../protocol/types.js';
+import type { Receipt, Withdrawal } from '../protocol/types.js';
 import { interrupt, requireInterruptible } from '../sessions/dialogs.js';
 import type { Session } from '../sessions/session.js';
 import type { Sessions } from '../sessions/sessions.js';
 import type { Deadline } from '../sessions/waiters.js';
 import { evidenceDeadlineMs } from './follower.js';
 import { Outbox, type OutboxContext } from './outbox.js';
+import { receiptOf } from './receipt.js';
 import { type Content, newSend, parseRequest, type Request, requireFit } from './request.js';
 import { mayRetry } from './rules.js';
-import { phaseOf, type Send, type Sends, type StoredVerification, type Verifying } from './sends.js';
+import type { Send, Sends, StoredVerification, Verifying } from './sends.js';
 
 const DAY_MS = 86_400_000;
 const KEEP_RECEIPTS_MS = 30 * DAY_MS;
@@ -103,38 +104,8 @@ export class Delivery {
   }
 
   describe(send: Send): Receipt {
-    const { id, sessionId, state, detail, evidence, reply, turn, notice, conversationId } = send;
-    const session = this.sessions.withId(sessionId);
-    const open = state === 'queued' || turn?.state === 'running' || phaseOf(send) === 'verifying';
-    return {
-      id,
-      address: session?.address ?? send.address,
-      sessionId,
-      state,
-      reason: state === 'queued' && session ? (this.outbox(session).obstacleFor(send) ?? null) : send.reason,
-      detail,
-      evidence,
-      dialog: (open && session?.dialog) || null,
-      reply,
-      notice,
-      conversationId,
-      promptAt: send.promptAt ? new Date(send.promptAt).toISOString() : null,
-      turn,
-      verification: this.verificationOf(send),
-      createdAt: new Date(send.createdAt).toISOString(),
-      updatedAt: new Date(send.updatedAt).toISOString(),
-    };
-  }
-
-  private verificationOf(send: Send): Verification | null {
-    const { verification } = send;
-    if (!verification) return null;
-    const state = verification.state === 'pending' && phaseOf(send) === 'done' ? 'skipped' : verification.state;
-    return {
-      ...verification,
-      state,
-      fixReply: verification.fixId === null ? null : (this.sends.get(verification.fixId)?.reply ?? null),
-    };
+    const session = this.sessions.withId(send.sessionId);
+    return receiptOf(send, this.sends, session, () => session && this.outbox(session).obstacleFor(send));
   }
 
   verifying(session: Session): Verifying | undefined {

@@ -67,8 +67,7 @@ export interface Indexed {
 }
 
 /** One id can stand in two folders, so the ref also holds a digest of the path. */
-export const refOf = (tool: string, { conversationId, path }: Source) =>
-  `${tool}:${conversationId}:${hash('sha256', path).slice(0, 8)}`;
+const refOf = (tool: string, { conversationId, path }: Source) => `${tool}:${conversationId}:${hash('sha256', path).slice(0, 8)}`;
 
 export const textOrNull = (value: unknown) => (typeof value === 'string' && value.trim() ? value.slice(0, 4096) : null);
 

@@ -40,8 +40,6 @@ export function archiveOf(name: string): Archive {
   throw new SignalboxError('unsupported', `${name} keeps no conversations.`);
 }
 
-export { realFolder };
-
 /** Where a session's conversations are: its config folder, and any file that its environment names. */
 export const storesOf = ({ tool, place }: { tool: Tool; place: Place }) =>
   tool.conversations ? storesIn(tool.conversations.archive, place).map(realFolder) : [];

@@ -1,5 +1,4 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
+import { seeOff } from '../../client/dial.js';
 import { localClient } from '../../client/socket.js';
 import { asSignalboxError } from '../../protocol/errors.js';
 import { LOCAL_HOST, parseHost } from '../../protocol/keys.js';
@@ -40,10 +39,8 @@ export const daemonStop: Command = {
       if (asSignalboxError(error).code !== 'daemon-unavailable') throw error;
     });
     if (!running) return outcome({ stopped: false, pid: null }, { text: () => 'The daemon was not running.' });
-    // This connection closes when the daemon's process has ended.
-    const ended = isRemote(context) || once(connect(running.socket).resume(), 'close').catch(() => undefined);
-    await askDaemon(context, 'daemon.stop');
-    await ended;
+    const stop = () => askDaemon(context, 'daemon.stop');
+    await (isRemote(context) ? stop() : seeOff(running.socket, stop));
     return outcome({ stopped: true, pid: running.pid }, { text: () => 'The daemon has stopped. Its sessions run on.' });
   },
 };

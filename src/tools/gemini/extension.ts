@@ -35,7 +35,7 @@ function publish(path: string, value: object): void {
 }
 
 /** In a context file "@word" imports a file, and is replaced by an error if there is none. Inside a fence it is text. */
-export function literalContext(role: string): string {
+function literalContext(role: string): string {
   if (!/(^|\s)@[./a-z]/i.test(role)) return role;
   const fence = '`'.repeat((role.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
   return `${fence}\n${role}\n${fence}`;

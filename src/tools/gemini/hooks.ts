@@ -37,7 +37,7 @@ export interface Reports {
   asked: number;
 }
 
-export function parseReports(log: string, forks: boolean): Reports {
+function parseReports(log: string, forks: boolean): Reports {
   const reports: Reports = { opened: [], asked: 0 };
   for (const [, event, pid, id = '', rest] of log.matchAll(/^(\w+) (\d+) (\S+) (.*)\n/gm)) {
     if (event === 'Notification') {

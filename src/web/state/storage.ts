@@ -7,9 +7,9 @@ export const baseUrl = () => new URL('.', location.href);
 
 const scoped = (name: string) => `signalbox:${baseUrl().pathname}:${name}`;
 
-export const readSetting = (name: string) => localStorage.getItem(scoped(name)) ?? '';
+const readSetting = (name: string) => localStorage.getItem(scoped(name)) ?? '';
 
-export function writeSetting(name: string, value: string): void {
+function writeSetting(name: string, value: string): void {
   try {
     if (value) return localStorage.setItem(scoped(name), value);
   } catch {
