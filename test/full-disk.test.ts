@@ -2,7 +2,6 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isRunning } from '../src/tools/files.js';
 import { openBox } from './support/box.js';
 
 function smallDisk(box, dir, skip) {
@@ -54,17 +53,21 @@ test('a relaunch that finds no room keeps the queue, and is made once there is',
   expect((await sending).value).toMatchObject({ state: 'sent', reply: 'back' });
 });
 
-test("Copilot's extension outlives a turn that ends on a full disk", async ({ skip }) => {
+test("a turn of Copilot's that ends on a full disk is seen to end once there is room", async ({ skip }) => {
   const box = await openBox(['copilot']);
   box.env.SIGNALBOX_HOME = join(box.root, 'disk');
   const disk = smallDisk(box, box.env.SIGNALBOX_HOME, skip);
-  const { pane } = (await box.ok('new', 'a', '--tool', 'copilot')).terminal;
-  const { pid } = JSON.parse(readFileSync(box.find(box.paths().dir, '.status')[0], 'utf8'));
-  await box.type('a', 'by hand');
+  await box.ok('new', 'a', '--tool', 'copilot');
+  box.write(join(box.project, 'wait.sh'), 'until [ -e go ]; do sleep 0.1; done');
+  const { dialog } = await box.exits(5, 'send', 'a', 'RUN sh wait.sh', '--wait');
+  await box.ok('respond', 'a', 'allow', '--dialog', dialog.id);
   disk.fill();
-  box.tmux('send-keys', '-t', pane, 'Enter');
-  await expect.poll(() => box.tmux('capture-pane', '-p', '-t', pane)).toContain('ECHO by hand');
+  box.write(join(box.project, 'go'), '');
+  // The extension's next status is begun, and finds no room.
+  await expect.poll(() => box.find(box.paths().dir, '.status.new')).not.toEqual([]);
+  const [events] = box.find(box.home, 'events.jsonl');
+  await expect.poll(() => readFileSync(events, 'utf8').match(/"assistant.turn_end"/g)?.length).toBe(2);
   disk.free();
-  expect(await box.ask('a', 'next')).toMatchObject({ prompt: 'next', history: ['by hand'] });
-  expect(isRunning(pid)).toBe(true);
+  await box.reaches('a', 'idle');
+  expect((await box.ask('a', 'next')).prompt).toBe('next');
 });
