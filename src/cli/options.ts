@@ -8,10 +8,12 @@ const LONGEST_MS = 24 * 86_400_000;
 
 /** In milliseconds. A bare number is seconds. */
 export function duration(text: string): number {
-  const [, amount, unit = 's'] = /^(\d*\.?\d+) ?(ms|s|m|h|d)?$/.exec(text) ?? [];
-  const ms = Number(amount) * (UNIT_MS[unit] ?? 0);
+  const withUnit = /[a-z]/.test(text) ? text : `${text}s`;
+  // Whatever is left over matches with no amount, which makes the sum NaN.
+  const parts = [...withUnit.matchAll(/(\d+(?:\.\d+)?|\.\d+) ?(ms|s|m|h|d) ?|.+/gs)];
+  const ms = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
   if (ms > 0 && ms <= LONGEST_MS) return ms;
-  throw new InvalidArgumentError('Give a time such as 30, 90s, 15m or 2h, of at most 24d.');
+  throw new InvalidArgumentError('Give a time such as 30, 90s, 15m or 1h30m, of at most 24d.');
 }
 
 export function count(text: string): number {
