@@ -21,6 +21,8 @@ test.each([
   ['# x\nagents.ops.tool = "cluade"', 'config.toml:2: agents.ops.tool: There is no tool "cluade". Did you mean claude?'],
   ['port = 70000', 'config.toml:1: port: '],
   ['\n\n[agent.ops]', 'config.toml:3: agent: unknown key; did you mean agents?'],
+  ['[notify.a]\ncomand = ["x"]', 'config.toml:2: notify.a.comand: unknown key; did you mean command?'],
+  ['[prices.a]\ninput = 1\noutput = 1\ncacheread = 1', 'prices.a.cacheread: unknown key; did you mean cacheRead?'],
   [Buffer.from(TEXT, 'latin1'), 'config.toml:7: not valid UTF-8'],
 ])('mistake %# is named by file, line and key', (text, message) => {
   expect(() => parse(text)).toThrow(message);

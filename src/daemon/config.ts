@@ -29,6 +29,12 @@ const acceptedBy =
   };
 
 const dollars = z.number().min(0);
+const priceSchema = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
 const agentSchema = z.strictObject({
   ...launchFlags,
   tool: launchFlags.tool.superRefine(acceptedBy(toolNamed)),
@@ -70,12 +76,7 @@ export const configSchema = z.strictObject({
       for (const tool of Object.keys(folders)) acceptedBy(archiveOf, [tool])(tool, context);
     }),
   notify: z.record(z.string(), notifySchema).default({}),
-  prices: z
-    .record(
-      z.string(),
-      z.strictObject({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() }),
-    )
-    .default({}),
+  prices: z.record(z.string(), priceSchema).default({}),
 });
 
 export type AgentConfig = z.infer<typeof agentSchema>;
@@ -145,10 +146,8 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     const issue = error.issues[0] as z.core.$ZodIssue;
     if (issue.code !== 'unrecognized_keys') throw mistakeAt(issue.path, issue.message);
     const [unknown = ''] = issue.keys;
-    const meant = closest(
-      unknown,
-      Object.keys(({ agents: agentSchema, nats: natsSchema }[String(issue.path[0])] ?? configSchema).shape),
-    );
+    const tables = { agents: agentSchema, nats: natsSchema, notify: notifySchema, prices: priceSchema };
+    const meant = closest(unknown, Object.keys((tables[issue.path[0] as keyof typeof tables] ?? configSchema).shape));
     throw mistakeAt([...issue.path, unknown], `unknown key${meant ? `; did you mean ${meant}?` : ''}`);
   }
   const agents = new Map<string, AgentConfig>();
