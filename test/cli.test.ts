@@ -60,6 +60,19 @@ test('a mistyped command, flag or key gets a suggestion', async () => {
   await box.fails('session-not-found', 'rm', 'dep');
 });
 
+test('a usage error points to the help of the command that was typed', async () => {
+  const box = await openBox([]);
+  expect((await box.fails('usage', 'auto', 'a', '--for', 'ever', '--allow', 'ls')).hint).toBe('See `signalbox auto --help`.');
+  expect((await box.fails('usage', 'host', 'rm')).hint).toBe('See `signalbox host rm --help`.');
+});
+
+test('a launch that differs is told to stop the session only if that would help', async () => {
+  const box = await openBox([]);
+  await box.ok('new', 'a', '--tool', 'shell');
+  expect((await box.fails('launch-mismatch', 'new', 'a', '--cwd', box.home)).hint).toContain('signalbox stop');
+  expect((await box.fails('launch-mismatch', 'new', 'a', '--tool', 'claude')).hint).toContain('delete this session');
+});
+
 test("every command's help has examples", async () => {
   const box = await openBox([]);
   for (const { names } of COMMANDS.map(partsOf)) {

@@ -33,18 +33,21 @@ const withCommonOptions = (parser: Parser) =>
   parser
     .option('--json', 'print one JSON value')
     .option('--agent <id>', 'the agent (default: $SIGNALBOX_AGENT, or main)')
-    .option('--host <name>', 'the host (default: local; for ls and history, all)');
+    .option('--host <name>', 'the host (default: local; most lists span all)');
 
 const examples = (lines: string[]) => `\nExamples:\n${lines.map((line) => `  signalbox ${line}`).join('\n')}`;
 
 function parse(argv: string[]): Invocation | undefined {
   let invocation: Invocation | undefined;
+  const reached = ['signalbox'];
+  const enter = (_: Parser, child: Parser) => void reached.push(child.name());
   const program = withCommonOptions(new Parser('signalbox'))
     .description('Run coding agents in tmux: the right session, in its own conversation, once, with proof.')
     .version(VERSION)
     .enablePositionalOptions()
     .helpCommand(false)
     .exitOverride()
+    .hook('preSubcommand', enter)
     .configureOutput({ outputError: () => undefined })
     .configureHelp({ subcommandTerm: (parser) => `${parser.name()} ${parser.usage().replace('[options]', '').trim()}` })
     .addHelpText(
@@ -58,7 +61,10 @@ function parse(argv: string[]): Invocation | undefined {
       const { names, args } = partsOf(command);
       const child = (parent: Parser, name: string) =>
         parent.commands.find((known) => known.name() === name) ??
-        parent.command(name).description(PARENTS[name] ?? command.summary);
+        parent
+          .command(name)
+          .hook('preSubcommand', enter)
+          .description(PARENTS[name] ?? command.summary);
       const parser = names.reduce(child, program).addHelpText('after', examples(command.examples));
       for (const arg of args) parser.argument(arg);
       // Declaring every command's options would take a twentieth of a run.
@@ -79,12 +85,7 @@ function parse(argv: string[]): Invocation | undefined {
     if (error.exitCode === 0) return undefined;
     const [message = '', suggestion] =
       error.code === 'commander.help' ? ['a command is missing'] : error.message.replace(/^error: /, '').split('\n(');
-    const known = program.commands.find((parser) => argv.includes(parser.name()))?.name();
-    throw new SignalboxError(
-      'usage',
-      message,
-      suggestion?.slice(0, -1) ?? `See \`signalbox ${known ? `${known} ` : ''}--help\`.`,
-    );
+    throw new SignalboxError('usage', message, suggestion?.slice(0, -1) ?? `See \`${reached.join(' ')} --help\`.`);
   }
   return invocation;
 }

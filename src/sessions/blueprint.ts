@@ -23,12 +23,17 @@ export interface StoredConversation {
   cwd: string | null;
 }
 
-/** What flags would change in a session, if its tool can take that on resuming. `cwd` must be absolute. */
-export function changesOf({ record, tool, address }: Session, flags: LaunchFlags): Changes {
+/** Refuses flags that not even a relaunch could give a session. `cwd` must be absolute. */
+export function checkChanges({ record, tool, address }: Session, flags: LaunchFlags): void {
   const fixed = differences(record, flags).filter((setting) => setting === 'tool' || !tool.resumesWith.includes(setting));
   if (fixed.includes('tool')) throw mismatch(address, record, ['tool'], 'Use another key, or delete this session first.');
   checkFlags(tool, flags);
   if (fixed.length) throw mismatch(address, record, fixed, `${tool.name} cannot change that in a conversation. Use another key.`);
+}
+
+/** What flags would change in a session, if its tool can take that on resuming. `cwd` must be absolute. */
+export function changesOf(session: Session, flags: LaunchFlags): Changes {
+  checkChanges(session, flags);
   const { model, cwd, args, trust } = flags;
   const wanted = { model, role: flags.role && cleanRole(flags.role), cwd: cwd && requireFolder(cwd), args, trust };
   return { settings: Object.fromEntries(Object.entries(wanted).filter(([, value]) => value !== undefined)), env: flags.env };

@@ -7,7 +7,7 @@ import { shellWord } from '../protocol/text.js';
 import type { Deletion, Withdrawal } from '../protocol/types.js';
 import { Worktrees, type WorktreesContext } from '../worktrees/worktrees.js';
 import { reconcile } from './adoption.js';
-import { type Blueprint, changesOf, forkOf, resumeOf, type StoredConversation } from './blueprint.js';
+import { type Blueprint, changesOf, checkChanges, forkOf, resumeOf, type StoredConversation } from './blueprint.js';
 import { saveEnvironment } from './environment.js';
 import { followWorktree, inWorktree, withWorktreeFolder } from './folder.js';
 import { type Changes, halt, type LaunchContext, launch, started } from './launch.js';
@@ -143,8 +143,11 @@ export class Sessions extends Roster {
     // A relaunch under way may be changing the settings, so they are compared with what it gives.
     if (session.record.ended || session.intent) await this.launches.get(session);
     const differing = differences(session.record, flags);
-    const hint = `Use another key, or \`signalbox stop ${shellWord(session.address)}\` first.`;
-    if (differing.length) throw mismatch(session.address, session.record, differing, hint);
+    if (differing.length) {
+      checkChanges(session, flags);
+      const hint = `Use another key, or \`signalbox stop ${shellWord(session.address)}\` first.`;
+      throw mismatch(session.address, session.record, differing, hint);
+    }
     if (flags.trust && !session.record.trust) session.update({ trust: true });
     await session.look();
     await this.launches.get(session);

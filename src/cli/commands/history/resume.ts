@@ -5,7 +5,9 @@ import { launchOutcome } from '../../views.js';
 export const historyResume: Command<[string, string], LaunchOptions> = {
   usage: 'history resume <ref> <key>',
   summary: 'Open a stored conversation as a new session, in its own folder',
-  options: LAUNCH.filter(([flags]) => !flags.startsWith('--tool')),
+  options: LAUNCH.filter(([flags]) => !flags.startsWith('--tool')).map((option) =>
+    option[0].startsWith('--cwd') ? [option[0], "the folder (default: the conversation's own)"] : option,
+  ),
   examples: ['history resume REF login'],
   async run({ client, target, terminal }, [ref, key], options) {
     terminal.progress('starting…');
