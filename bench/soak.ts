@@ -9,6 +9,8 @@ import { descriptors, familyOf, ownProcesses, residentMb, SETTLE_S, sum } from '
 const STRETCHES = 5;
 /** Resident memory moves by about this much with nothing leaked. */
 const MEMORY_SLACK = 1.05;
+/** Shown, and judged as a part of the whole. */
+const OF_TMUX = 'Of that, the tmux server';
 
 async function turns(client: Client, round: number): Promise<void> {
   const key = 's0';
@@ -56,6 +58,7 @@ async function held(rig: Rig) {
   const pids = await ownProcesses(rig);
   return {
     'Memory, MB': Number(sum(pids.map(residentMb)).toFixed(1)),
+    [OF_TMUX]: Number(residentMb(pids.at(-1) ?? 0).toFixed(1)),
     Descriptors: sum(pids.map(descriptors)),
     'tmux buffers': rig.sandbox.tmux('list-buffers').split('\n').filter(Boolean).length,
     'Processes, with the tools': new Set(pids.flatMap(familyOf)).size,
@@ -84,6 +87,7 @@ export async function benchSoak(minutes: number): Promise<void> {
     const [early, last] = [samples[1], samples.at(-1)] as Record<string, number>[];
     const grown = Object.entries(last ?? {})
       .slice(2)
+      .filter(([name]) => name !== OF_TMUX)
       .filter(([name, value]) => value > (early?.[name] ?? 0) * (name.startsWith('Memory') ? MEMORY_SLACK : 1));
     if (grown.length) throw new Error(`These grew: ${grown.map(([name]) => name).join('; ')}`);
   } finally {

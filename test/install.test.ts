@@ -16,6 +16,8 @@ function copyOfCheckout() {
 }
 
 function expectMainJob(program) {
+  const [, manual] = /The manual is in (.*)/.exec(run('.', program, '--help'));
+  expect(existsSync(join(manual, 'cli.md'))).toBe(true);
   const shown = run('.', process.execPath, '--import', 'tsx', 'scripts/demo.ts', program);
   expect(shown).toContain('received 2 prompts: "fix the failing test", "now add a test".');
 }

@@ -1,4 +1,5 @@
 // The command line: parses it, runs the command that it names, and prints the outcome or the error.
+import { fileURLToPath } from 'node:url';
 import { CommanderError, Command as Parser } from 'commander';
 import { localClient } from '../client/socket.js';
 import { asSignalboxError, ERRORS, EXIT, SignalboxError } from '../protocol/errors.js';
@@ -53,7 +54,8 @@ function parse(argv: string[]): Invocation | undefined {
     .addHelpText(
       'after',
       examples(['run --key fix "fix the failing test"', 'send fix "now add a test" --wait', 'attach fix', 'send --help']),
-    );
+    )
+    .addHelpText('after', () => `\nThe manual is in ${fileURLToPath(new URL('../docs', import.meta.url))}`);
 
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(`${heading}:`);

@@ -134,7 +134,8 @@ export class Delivery {
   private stored(id: string): Send {
     const send = this.sends.get(id);
     if (send) return send;
-    throw new SignalboxError('receipt-not-found', `There is no send with the id ${id}.`, 'Receipts are kept for 30 days.');
+    const hint = "A receipt is kept for 30 days, on its session's host: name another with --host.";
+    throw new SignalboxError('receipt-not-found', `There is no send with the id ${id}.`, hint);
   }
 
   receipt(id: string): Receipt {

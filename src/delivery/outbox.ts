@@ -1,6 +1,7 @@
 // One session's queue, and its one writer. Each pass reads the stored rows afresh, so any pass can follow a crash.
 import { setTimeout as delay } from 'node:timers/promises';
 import { asSignalboxError } from '../protocol/errors.js';
+import { shellWord } from '../protocol/text.js';
 import type { Obstacle, Reason } from '../protocol/types.js';
 import type { Buffers, Session } from '../sessions/session.js';
 import { roleHash } from '../sessions/settings.js';
@@ -158,7 +159,8 @@ export class Outbox {
       return clearTimeout(this.timer);
     }
     this.pumpIn((sends.queue(session.id).firstExpiry ?? 0) - Date.now() + 1);
-    if (session.view.state === 'stopped') return this.withdraw('session-stopped', 'Start it with `signalbox restart`.');
+    if (session.view.state === 'stopped')
+      return this.withdraw('session-stopped', `Start it with \`signalbox restart ${shellWord(session.address)}\`.`);
     if (session.view.state === 'exited') this.relaunchFor(head);
     else if (!session.ready && !session.intent) this.launchedFor = head.id;
 

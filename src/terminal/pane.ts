@@ -42,6 +42,9 @@ export function stampCommands(target: string, title: string, record: string): Co
   ];
 }
 
+/** Fails, and so ends its list, unless the format is true: only then does it name an option. `if` would leak memory in tmux. */
+const guard = (target: string, format: string): Command => ['show', '-s', '-t', target, `#{?${format},escape-time,guarded}`];
+
 const ALIVE = '#{==:#{pane_dead},0}';
 const EXIT_STATUS_CHECKS = { count: 20, everyMs: 10 };
 const FIELDS = ['pane_dead', 'pane_dead_status', 'pane_dead_signal', 'cursor_x', 'cursor_y', 'pane_width', 'pane_height'];
@@ -59,18 +62,16 @@ export class Pane {
     readonly identity: PaneIdentity,
   ) {}
 
-  /**
-   * The commands' output, or undefined if they did not run: this is no longer our process's pane, or the format `when` is false.
-   * The guard asks for an option that exists only if all is well, and a failed command ends its list. `if` would leak memory.
-   */
+  /** The commands' output, or undefined if they did not run: this is no longer our process's pane, or the format `when` is false. */
   private async guarded(commands: Command[], when = '1', onRun?: () => void): Promise<string[] | undefined> {
     const { id, pid, launchId } = this.identity;
     const ours = `#{==:#{pane_id} #{pane_pid} #{@signalbox-launch},${id} ${pid} ${launchId}}`;
-    const guard = ['show', '-s', '-t', id, `#{?#{&&:${ours},${when}},escape-time,not-ours}`];
-    const [passed, ...output] = await this.server.request([guard, ...commands], onRun).catch((error) => {
-      if (error instanceof TmuxRefusal && !error.output.length) return [];
-      throw error;
-    });
+    const [passed, ...output] = await this.server
+      .request([guard(id, `#{&&:${ours},${when}}`), ...commands], onRun)
+      .catch((error) => {
+        if (error instanceof TmuxRefusal && !error.output.length) return [];
+        throw error;
+      });
     return passed ? output : undefined;
   }
 
@@ -132,9 +133,8 @@ export class Pane {
   async paste(buffer: string, ifActivity?: string): Promise<boolean> {
     const { id, sessionId } = this.identity;
     const paste = ['paste-buffer', '-d', ...this.server.pasteFlags, '-b', buffer, '-t', id];
-    const activity = `#{S:#{?#{==:#{session_name},${tmuxSessionOf(sessionId)}},#{session_activity},}}`;
-    const when = ifActivity ? `#{&&:${ALIVE},#{==:${activity},${ifActivity}}}` : ALIVE;
-    return (await unlessRefused(this.guarded([paste], when))) !== undefined;
+    const quiet = ifActivity ? [guard(`=${tmuxSessionOf(sessionId)}:`, `#{==:#{session_activity},${ifActivity}}`)] : [];
+    return (await unlessRefused(this.guarded([...quiet, paste], ALIVE))) !== undefined;
   }
 
   async type(keys: string): Promise<void> {

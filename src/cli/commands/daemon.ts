@@ -18,7 +18,7 @@ function askDaemon(context: Context, method: 'daemon.status' | 'daemon.stop'): P
 
 export const daemonStart: Command = {
   usage: 'daemon start',
-  summary: 'Start the daemon in the background; any command does this if need be',
+  summary: 'Start the daemon in the background; a command that needs it does this too',
   examples: ['daemon start'],
   run: async ({ client, scope: { host } }) => outcome(await client.call('daemon.status', { host }), { text: statusLine }),
 };
