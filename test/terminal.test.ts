@@ -1,12 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Control, script } from '../src/terminal/control.js';
+import { Control } from '../src/terminal/control.js';
 import { Pane } from '../src/terminal/pane.js';
 import { findTmux } from '../src/terminal/tmux.js';
 import { isRunning } from '../src/tools/files.js';
 import { gone, openBox, withSession } from './support/box.js';
 
+const controlOf = (box, ...command) =>
+  new Control(findTmux(box.env.PATH), ['-u', '-S', box.paths().tmuxSocket, '-C', ...command], () => undefined);
 const reply = async (box, text, key = 'a') => (await box.ok('send', key, text, '--wait')).reply;
 
 test("the user's tmux.conf, a missing locale, copy mode and an outer tmux change nothing", async () => {
@@ -196,15 +198,15 @@ test('a key pressed between the last look and the paste stops the paste', async 
   const { box, session } = await withSession('shell');
   const person = box.onTerminal(['attach', 'a']);
   await person.shows('agent:main:a');
-  const run = async (...commands) => {
-    const file = box.write(join(box.root, 'commands'), script(...commands));
-    return box.tmux('source-file', file).split('\n');
-  };
+  const control = controlOf(box, 'attach', '-t', '=signalbox');
+  box.afterwards(() => control.close());
   const launchId = box.tmux('display', '-p', '-t', session.terminal.pane, '#{@signalbox-launch}');
-  const pane = new Pane(
-    { run, request: (commands) => run(...commands), pasteFlags: [] },
-    { id: session.terminal.pane, pid: session.pid, launchId, sessionId: session.id },
-  );
+  const pane = new Pane(Object.assign(control, { pasteFlags: [] }), {
+    id: session.terminal.pane,
+    pid: session.pid,
+    launchId,
+    sessionId: session.id,
+  });
   const activity = async () => pane.look().then(() => pane.activity);
   const before = await activity();
   await expect.poll(() => person.press('Left') === '' && activity()).not.toBe(before);
@@ -216,8 +218,7 @@ test("a control client's first command runs after the one that attaches it", asy
   const box = await openBox([]);
   await box.ok('new', 'a', '--tool', 'shell');
   for (let hub = 0; hub < 50; hub++) {
-    const args = ['-S', box.paths().tmuxSocket, '-C', 'new-session', '-s', `hub${hub}`, 'cat'];
-    const control = new Control(findTmux(box.env.PATH), args, () => undefined);
+    const control = controlOf(box, 'new-session', '-s', `hub${hub}`, 'cat');
     expect(await control.run(['display', '-p', '#{client_session}'])).toEqual([`hub${hub}`]);
     await control.close();
     box.tmux('kill-session', '-t', `=hub${hub}`);
