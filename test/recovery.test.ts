@@ -81,7 +81,11 @@ test('a pane is adopted and takes prompts even when the whole home is lost', asy
 });
 
 test('a tool that dies with focus reports on, while a person is attached, leaves tmux and its last lines whole', async () => {
-  const { box, session } = await withSession('shell');
+  let { box, session } = await withSession('shell');
+  // A value that begins with 0 is false to tmux's `if`.
+  const client = box.client();
+  while (!box.tmux('display', '-p', '-t', session.terminal.pane, '#{@signalbox-launch}').startsWith('0'))
+    session = await client.call('sessions.restart', { key: 'a' });
   const other = await box.ok('new', 'b', '--tool', 'shell');
   const person = box.onTerminal(['attach', 'a']);
   await person.shows('agent:main:a');

@@ -45,7 +45,7 @@ set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
 # 3.3 crashes when it reports focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
 # clears the screen, so the last lines are first kept: in a buffer for us, and in copy mode for whoever is attached.
 %if "#{m:3.3*,#{version}}"
-set-hook -ga pane-died { if -F '#{@signalbox-launch}' { run -C 'capture-pane -J -S -${LAST_ROWS} -t #{pane_id} -b ${lastLinesBuffer('#{pane_pid}')}'; copy-mode; send-keys -R } }
+set-hook -ga pane-died { if -F '#{!=:#{@signalbox-launch},}' { run -C 'capture-pane -J -S -${LAST_ROWS} -t #{pane_id} -b ${lastLinesBuffer('#{pane_pid}')}'; copy-mode; send-keys -R } }
 %endif
 set-hook -g client-attached ${fitClient}
 set-hook -g client-resized ${fitClient}
