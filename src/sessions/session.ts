@@ -256,6 +256,7 @@ export class Session {
       ? { exitCode: null, lastLines: null }
       : { exitCode: sight?.exitCode ?? null, lastLines: lastLines(sight?.lines ?? []) };
     this.update({ ended: { state: asked ? 'stopped' : 'exited', at: Date.now(), ...remains } });
+    driver.afterEnd?.();
     this.release();
   }
 }

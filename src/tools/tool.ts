@@ -108,6 +108,8 @@ export interface Driver {
   /** Answers the dialog of the latest observation. */
   answer(answer: Answer): Promise<void>;
   interrupt(): Promise<void>;
+  /** Once the process is known to have ended. */
+  afterEnd?(): void;
   dispose(): void;
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openBox, withSession } from '../support/box.js';
+import { gone, openBox, withSession } from '../support/box.js';
 
 /** Sends a prompt that opens a dialog. */
 const opens = (box, text) => box.exits(5, 'send', 'a', text, '--wait');
@@ -158,4 +158,14 @@ test('a call from inside a session answers dialogs only if its agent may', async
   await box.fails('forbidden', ...inside);
   box.configure('[agents.main]\nallow = ["dialogs"]');
   await box.ok(...inside);
+});
+
+test('a tool that is killed at a dialog leaves no hook waiting', async () => {
+  const { box, session } = await withSession();
+  await box.exits(5, 'send', 'a', 'RUN touch made', '--wait');
+  await expect.poll(() => box.find(box.paths().dir, '.ask')).toHaveLength(1);
+  const hook = Number.parseInt(basename(box.find(box.paths().dir, '.ask')[0]), 10);
+  process.kill(-session.pid, 'SIGKILL');
+  await box.reaches('a', 'exited');
+  await gone(hook);
 });

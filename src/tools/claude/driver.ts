@@ -135,6 +135,11 @@ export class ClaudeDriver implements Driver {
     if (await this.seat.until(stopped, LAG_MS)) await this.seat.until(() => !stopped(), LAG_MS);
   }
 
+  /** A killed tool leaves its hooks waiting. */
+  afterEnd(): void {
+    for (const ask of readAsks(this.launch.dir)) void release(this.launch.dir, ask);
+  }
+
   dispose(): void {
     for (const stop of this.stops) stop();
   }

@@ -11,7 +11,7 @@ const HOLD_SECONDS = 2_000_000;
 
 const ON_START = `printf '%s %s\\n' "$PPID" "$(cat)" >> starts`;
 // A held request of a subagent never reaches the screen, so that one is let through at once.
-const ON_ASK = `r=$(cat); case $r in *'"agent_id":'*) exit 0;; esac; mkfifo $$.fifo && printf %s "$r" > $$.ask && exec cat $$.fifo`;
+const ON_ASK = `r=$(cat); case $r in *'"agent_id":'*) exit 0;; esac; mkfifo $$.fifo && printf %s "$r" > $$.ask && kill -0 $PPID && exec cat $$.fifo`;
 
 export function hookSettings(dir: string): string {
   const hook = (script: string, timeout: number) => [
