@@ -12,6 +12,8 @@ export const evidenceDeadlineMs = (text: string, attempt?: Attempt | null) =>
 const FLUSH_GRACE_MS = 2000;
 /** A tool may record a prompt well before it begins the turn, above all the first of its launch. */
 const BEGIN_GRACE_MS = 30_000;
+/** A tool that wakes draws a paste before it acts on its Enter. Proof ends this wait early. */
+const WAKING_MS = 5000;
 /** A file's clock and ours can differ by a tick. */
 const CLOCK_SLACK_MS = 20;
 const LOOK_UP_EVERY_MS = 3000;
@@ -27,6 +29,8 @@ interface Followed {
   since: number;
   /** The screen as it was before the paste, until the tool has drawn another. */
   unreadAt?: string | undefined;
+  /** Until when it may still be reading the paste, once it has. */
+  readingUntil?: number;
   /** The conversation in which the trail last moved. */
   foundIn?: string | undefined;
   promptAt?: number;
@@ -61,9 +65,12 @@ export class Follower {
     return [...this.followed.values()].some(({ send }) => send.state !== 'indeterminate');
   }
 
-  /** Whether the tool has given no sign of reading a paste. Keys sent behind it could be read as part of it. */
+  /** Whether the tool may not have read a paste to its end. Keys sent behind it could be read as part of it. */
   get stalled(): boolean {
-    return [...this.followed.values()].some(({ unreadAt, trail }) => unreadAt !== undefined && trail.stage === 'unproven');
+    return [...this.followed.values()].some(
+      ({ unreadAt, readingUntil = 0, trail }) =>
+        trail.stage === 'unproven' && (unreadAt !== undefined || readingUntil > Date.now()),
+    );
   }
 
   /** Whether what the composer holds is a prompt of ours that never went in. */
@@ -100,7 +107,8 @@ export class Follower {
   review(): void {
     const waits = [...this.followed.values()].flatMap((item) => {
       if (item.concluding) return [];
-      if (item.unreadAt !== this.session.screenText) item.unreadAt = undefined;
+      if (item.unreadAt !== undefined && item.unreadAt !== this.session.screenText)
+        [item.unreadAt, item.readingUntil] = [undefined, Date.now() + WAKING_MS];
       item.worked ||= ['working', 'waiting'].includes(this.session.view.state);
       this.read(item);
       return (item.trail.stage === 'unproven' ? this.judgeUnproven(item) : this.judgeTurn(item)) ?? [];
@@ -154,14 +162,14 @@ export class Follower {
       const detail = doubt && { detail: 'The tool ended before it had recorded the prompt.' };
       return void this.record(item, { ...doubt, ...detail, attempt: null });
     }
-    if (send.state !== 'delivering') return this.lookUp(item);
-    const left = item.since + evidenceDeadlineMs(prompt.text, attempt) - Date.now();
-    if (left > 0) return left;
-    this.record(item, {
-      state: 'indeterminate',
-      reason: this.session.driver?.shows(prompt) ? 'found-in-composer' : 'no-evidence',
-    });
-    return this.lookUp(item);
+    if (send.state === 'delivering') {
+      const left = item.since + evidenceDeadlineMs(prompt.text, attempt) - Date.now();
+      if (left > 0) return left;
+      const reason = this.session.driver?.shows(prompt) ? 'found-in-composer' : 'no-evidence';
+      this.record(item, { state: 'indeterminate', reason });
+    }
+    const reading = (item.readingUntil ?? 0) - Date.now();
+    return reading > 0 ? reading : this.lookUp(item);
   }
 
   /** Asks the tool about a call whose outcome is unknown, until it answers. */

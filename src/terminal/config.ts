@@ -12,7 +12,10 @@ export const lastLinesBuffer = (pid: number | string) => `ended-${pid}`;
 const atLeast = (size: string, least: number) => `#{?#{e|<:${size},${least}},${least},${size}}`;
 const width = atLeast('#{client_width}', MIN_SIZE.width);
 const height = atLeast('#{e|-:#{client_height},1}', MIN_SIZE.height);
-const fitClient = `{ if -F '#{==:#{client_control_mode},0}' { run -C 'resize-window -x ${width} -y ${height}' } }`;
+/** Not `if`: what that runs belongs to some client, and 3.3 crashes if that client goes while a `run` waits. */
+const runIf = (format: string, commands: string) => `{ run -C '#{?${format},${commands},}' }`;
+const fitClient = runIf('#{==:#{client_control_mode},0}', `resize-window -x ${width} -y ${height}`);
+const keepLastLines = `capture-pane -J -S -${LAST_ROWS} -t #{pane_id} -b ${lastLinesBuffer('#{pane_pid}')}`;
 
 export const TMUX_CONFIG = `# Written by Signalbox at every start; changes are lost.
 set -s escape-time 10
@@ -45,7 +48,7 @@ set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
 # 3.3 crashes when it reports focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
 # clears the screen, so the last lines are first kept: in a buffer for us, and in copy mode for whoever is attached.
 %if "#{m:3.3*,#{version}}"
-set-hook -ga pane-died { if -F '#{!=:#{@signalbox-launch},}' { run -C 'capture-pane -J -S -${LAST_ROWS} -t #{pane_id} -b ${lastLinesBuffer('#{pane_pid}')}'; copy-mode; send-keys -R } }
+set-hook -ga pane-died ${runIf('@signalbox-launch', `${keepLastLines} ; copy-mode ; send-keys -R`)}
 %endif
 set-hook -g client-attached ${fitClient}
 set-hook -g client-resized ${fitClient}

@@ -6,6 +6,9 @@ const INTERVAL_MS = 50;
 /** More in one interval is a flood, which nobody can read and which would delay every other pane: viewers get repaints. */
 const FLOOD_BYTES = 128 * 1024;
 
+/** Long enough for a process that prints and ends at once on a signal. */
+const HUSH_MS = 1000;
+
 /** A report makes the session read the whole screen. An echo on its way to a viewer gets the processor before that. */
 const VIEWER_FIRST_MS = 10;
 
@@ -43,18 +46,25 @@ export class Output {
     if (interval.paused) void this.setFlow(paneId, 'pause');
   }
 
-  private begin(paneId: string) {
+  /** For a process that is about to be ended: tmux 3.2 crashes if a pane dies with output on its way to us. */
+  hush(paneId: string): Promise<unknown> {
+    this.begin(paneId, HUSH_MS).paused = true;
+    return this.setFlow(paneId, 'pause');
+  }
+
+  private begin(paneId: string, lastsMs = INTERVAL_MS) {
     const interval = { bytes: 0, paused: false };
     this.intervals.set(paneId, interval);
     if (this.tapsOn(paneId).length) setTimeout(() => this.changed(paneId), VIEWER_FIRST_MS).unref();
     else this.changed(paneId);
     setTimeout(async () => {
+      if (this.intervals.get(paneId) !== interval) return;
       this.intervals.delete(paneId);
       const flowing = interval.paused && this.setFlow(paneId, 'continue');
       for (const tap of this.tapsOn(paneId)) interval.paused ? tap.repaint() : tap.checkSize();
       await flowing;
       this.changed(paneId);
-    }, INTERVAL_MS).unref();
+    }, lastsMs).unref();
     return interval;
   }
 }

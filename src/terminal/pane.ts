@@ -5,6 +5,7 @@ import type { TerminalSize } from '../protocol/methods/terminal.js';
 import { LAST_ROWS, lastLinesBuffer } from './config.js';
 import { type Command, TmuxRefusal, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
+import type { Output } from './output.js';
 import { type Paint, paintCommands, paintOf } from './paint.js';
 import { type Screen, unstyled, withoutEpitaph } from './screen.js';
 
@@ -29,6 +30,7 @@ export interface PaneServer {
   load(buffer: string, data: string): Promise<void>;
   drop(buffer: string): Promise<void>;
   reap(): void;
+  readonly output: Pick<Output, 'hush'>;
 }
 
 export type Sight = { alive: true; screen: Screen } | { alive: false; exitCode: number | null; lines: string[] };
@@ -171,6 +173,7 @@ export class Pane {
 
   /** Signals the pane's process group, if tmux still has that process running. */
   async signal(signal: NodeJS.Signals): Promise<void> {
+    await this.server.output.hush(this.identity.id);
     if (!(await this.guarded([], ALIVE))) return;
     try {
       process.kill(-this.identity.pid, signal);
