@@ -211,10 +211,12 @@ test('nothing is pasted behind a prompt that a stalled tool has not read', async
   process.kill(pid, 'SIGSTOP');
   const first = await box.exits(4, 'send', 'a', 'first');
   const second = await box.ok('send', 'a', 'second');
+  await box.killDaemon();
+  const third = await box.ok('send', 'a', 'third');
   process.kill(pid, 'SIGCONT');
-  expect(second).toMatchObject({ state: 'queued', reason: 'unknown-screen' });
-  await box.ok('wait', 'a', '--send', second.id);
-  expect(await box.prompts()).toEqual(['zero', 'first', 'second']);
+  for (const held of [second, third]) expect(held).toMatchObject({ state: 'queued', reason: 'unknown-screen' });
+  await box.ok('wait', 'a', '--send', third.id);
+  expect(await box.prompts()).toEqual(['zero', 'first', 'second', 'third']);
   expect(await box.ok('receipt', first.id)).toMatchObject({ state: 'sent', reply: 'ECHO first' });
 });
 

@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Buffers, Session } from '../sessions/session.js';
 import type { ApiCall, Paste, Prompt } from '../tools/tool.js';
-import { evidenceDeadlineMs, type Follower } from './follower.js';
+import { evidenceDeadlineMs, type Follower, screenMark } from './follower.js';
 import type { Ledger } from './ledger.js';
 import type { Attempt, Send } from './sends.js';
 
@@ -61,16 +61,16 @@ export class Courier {
       await tmux.load(buffer, keys);
       if (submitBuffer) await tmux.load(submitBuffer, submit);
       if (this.ledger.sends.get(queued.id)?.state !== 'queued') return await this.discard({ buffer, submitBuffer });
-      send = this.commit(queued, prompt, { buffer, submitBuffer, typed, readMs });
+      send = this.commit(queued, prompt, { buffer, submitBuffer, typed, readMs, screen: screenMark(session) });
     } catch (error) {
       await this.discard({ buffer, submitBuffer });
       throw error;
     }
     await session.look();
-    const [before, activity] = [session.screenText, session.pane?.activity];
+    const [before, activity] = [screenMark(session), session.pane?.activity];
     if (!stillClear() || !(await session.pane?.paste(buffer, activity))) return this.recover(send);
     if (typed)
-      await session.waiters.until(() => session.screenText !== before || !session.driver, { timeoutMs: ECHO_DEADLINE_MS });
+      await session.waiters.until(() => screenMark(session) !== before || !session.driver, { timeoutMs: ECHO_DEADLINE_MS });
     await this.finish(send, prompt, before, activity);
   }
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Follower } from './follower.js';
+import { Follower, screenMark } from './follower.js';
 
 test('a tool that wakes and draws a paste gets time to act on its Enter, before more is pasted', () => {
   vi.useFakeTimers();
@@ -11,7 +11,7 @@ test('a tool that wakes and draws a paste gets time to act on its Enter, before 
   };
   const ledger = { promptOf: () => ({ text: 'first' }), record: (send, change) => ({ ...send, ...change }) };
   const follower = new Follower(session, ledger, (error) => expect.fail(error));
-  follower.follow({ id: 'a', state: 'delivering', attempt: { launchId: 'l', mark: {} } }, 'before');
+  follower.follow({ id: 'a', state: 'delivering', attempt: { launchId: 'l', mark: {}, screen: screenMark(session) } });
   follower.review();
   vi.advanceTimersByTime(60_000);
   expect([follower.busy, follower.stalled]).toEqual([false, true]);

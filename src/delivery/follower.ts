@@ -1,4 +1,5 @@
 // Follows each attempted send through the transcript: to its proof, and on to the end of its turn.
+import { createHash } from 'node:crypto';
 import type { Session } from '../sessions/session.js';
 import type { Entry, Prompt } from '../tools/tool.js';
 import type { Ledger } from './ledger.js';
@@ -18,6 +19,9 @@ const WAKING_MS = 5000;
 const CLOCK_SLACK_MS = 20;
 const LOOK_UP_EVERY_MS = 3000;
 
+/** Tells one screen from another, and can be stored without its text. */
+export const screenMark = ({ screenText }: Session) => createHash('sha256').update(screenText).digest('base64').slice(0, 16);
+
 interface Followed {
   send: Send;
   attempt: Attempt;
@@ -27,7 +31,7 @@ interface Followed {
   cursor: Attempt['mark'];
   /** When the trail last moved on a stage. */
   since: number;
-  /** The screen as it was before the paste, until the tool has drawn another. */
+  /** The mark of the screen before the paste, until the tool has drawn another. */
   unreadAt?: string | undefined;
   /** Until when it may still be reading the paste, once it has. */
   readingUntil?: number;
@@ -81,7 +85,7 @@ export class Follower {
     return Boolean(view.composer?.draft) && !view.composer?.scrolled && stranded.some(({ prompt }) => driver?.shows(prompt));
   }
 
-  follow(send: Send, unreadAt?: string): void {
+  follow(send: Send, unreadAt = send.attempt?.screen): void {
     const { attempt } = send;
     if (!attempt) return;
     const prompt = this.ledger.promptOf(send);
@@ -107,7 +111,7 @@ export class Follower {
   review(): void {
     const waits = [...this.followed.values()].flatMap((item) => {
       if (item.concluding) return [];
-      if (item.unreadAt !== undefined && item.unreadAt !== this.session.screenText)
+      if (item.unreadAt !== undefined && item.unreadAt !== screenMark(this.session))
         [item.unreadAt, item.readingUntil] = [undefined, Date.now() + WAKING_MS];
       item.worked ||= ['working', 'waiting'].includes(this.session.view.state);
       this.read(item);
@@ -166,7 +170,7 @@ export class Follower {
       const left = item.since + evidenceDeadlineMs(prompt.text, attempt) - Date.now();
       if (left > 0) return left;
       const reason = this.session.driver?.shows(prompt) ? 'found-in-composer' : 'no-evidence';
-      this.record(item, { state: 'indeterminate', reason });
+      this.record(item, { state: 'indeterminate', reason, attempt: { ...attempt, screen: item.unreadAt } });
     }
     const reading = (item.readingUntil ?? 0) - Date.now();
     return reading > 0 ? reading : this.lookUp(item);
@@ -216,7 +220,7 @@ export class Follower {
       return this.conclude(item, attempt.typed && !item.interrupted ? 'completed' : 'interrupted');
     }
     // The tool gave the prompt back. A person's Enter would send it after all, so the watch goes on from here.
-    const again = { ...attempt, typed: undefined, messageId: undefined, mark: item.cursor };
+    const again = { ...attempt, typed: undefined, messageId: undefined, screen: undefined, mark: item.cursor };
     const turn = attempt.typed ? null : ({ state: 'interrupted', error: null } as const);
     this.record(item, { state: 'indeterminate', reason: 'found-in-composer', evidence: null, turn, attempt: again });
     return void this.follow(item.send);

@@ -54,6 +54,9 @@ function startDaemon(world) {
     ...{ id: 's', address: 'a', conversationId: 'c', ready: true, record: { launch: { id: 'l' } }, view: viewOf(world.state) },
     ...{ lock: new InputLock(), waiters: new Waiters(), isLive: () => true, transcript: () => transcript },
     tool: { lacks: {}, startDeadlineMs: 1e6, conversations: { normalise: (text) => text } },
+    get screenText() {
+      return `${world.arrived.length}`;
+    },
     driver: { prepare: ({ text }) => ({ kind: 'paste', keys: text }), shows: () => false },
     pane: { paste: (name) => step(() => world.paste(name)) },
     async look() {

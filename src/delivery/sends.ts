@@ -23,6 +23,8 @@ export const SENDS_SCHEMA = `
 
 /** What is committed before anything is typed, so that the attempt can be judged after a crash. */
 export interface Attempt {
+  /** The mark of the screen before a paste. By it a later daemon sees that the tool has not read the paste. */
+  screen?: string | undefined;
   /** The tmux buffer that holds the keys. While it exists, they have not been pasted. */
   buffer?: string;
   /** The same for the keys that submit, where those are separate. */
