@@ -224,3 +224,20 @@ test("a control client's first command runs after the one that attaches it", asy
     box.tmux('kill-session', '-t', `=hub${hub}`);
   }
 });
+
+test("looking at a pane gives its text as it is, and keeps none of it in tmux's memory", async () => {
+  const { box, session } = await withSession('shell');
+  const text = String.raw`a\b\\c \033 $x "é" 漢`;
+  box.write(join(box.project, 'page'), `${text} ${'x'.repeat(90)}\n`.repeat(50));
+  await reply(box, 'cat page');
+  const client = box.client();
+  const status = `/proc/${box.tmux('display', '-p', '#{pid}')}/status`;
+  const kbAfter = async (looks) => {
+    for (let look = 0; look < looks; look++) await client.call('sessions.explain', { key: session.key });
+    return Number(/RssAnon:\s*(\d+)/.exec(readFileSync(status, 'utf8'))[1]);
+  };
+  const warm = await kbAfter(400);
+  // A leak of the page would be over 4 kB a look.
+  expect((await kbAfter(500)) - warm).toBeLessThan(1000);
+  expect(await box.screen('a')).toContain(`${text} x`);
+});

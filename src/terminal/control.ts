@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { SignalboxError } from '../protocol/errors.js';
 import { lineSplitter } from '../protocol/lines.js';
+import { bufferLines } from './capture.js';
 
 export type Command = readonly string[];
 
@@ -41,6 +42,8 @@ export const unescaped = (text: string) =>
 export const script = (...commands: Command[]) => commands.map((command) => command.map(quote).join(' ')).join(' ; ');
 
 interface Request {
+  /** Those that have yet to be answered. */
+  commands: Command[];
   output: string[];
   refusal?: string;
   onRun: (() => void) | undefined;
@@ -56,6 +59,7 @@ export class Control {
   private block: { guard: string; lines: string[] } | undefined;
   private lost: TmuxLost | undefined;
   readonly closed: Promise<void>;
+  escapesBuffers = false;
 
   constructor(
     executable: string,
@@ -100,7 +104,7 @@ export class Control {
   request(commands: Command[], onRun?: () => void): Promise<string[]> {
     if (this.lost) return Promise.reject(this.lost);
     return new Promise((resolve, reject) => {
-      this.requests.push({ output: [], onRun, resolve, reject });
+      this.requests.push({ commands: [...commands], output: [], onRun, resolve, reject });
       this.child.stdin.write(`${commands.length ? `${script(...commands)}\n` : ''}display -p ${this.sentinel}\n`);
     });
   }
@@ -125,8 +129,10 @@ export class Control {
     if (!request) return;
     request.onRun?.();
     request.onRun = undefined;
+    const [name] = request.commands.shift() ?? [];
     if (failed) request.refusal = lines.join(' ');
-    else if (lines[0] !== this.sentinel) request.output = request.output.concat(lines);
+    else if (lines[0] !== this.sentinel)
+      request.output = request.output.concat(name === 'show-buffer' ? bufferLines(lines, this.escapesBuffers) : lines);
     else {
       this.requests.shift();
       if (request.refusal === undefined) request.resolve(request.output);

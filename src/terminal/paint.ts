@@ -3,6 +3,7 @@
 import { drawingOf } from '../protocol/drawing.js';
 import type { TerminalSize } from '../protocol/methods/terminal.js';
 import { PLAIN_MODES, sizeMark } from '../protocol/paint.js';
+import { capture } from './capture.js';
 import { type Command, unescaped } from './control.js';
 
 const MODES = {
@@ -32,10 +33,10 @@ export interface Paint {
 
 export const paintCommands = (pane: string, scrollback: number): Command[] => [
   ['display', '-p', '-t', pane, FIELDS.map((field) => `#{${field}}`).join(' ')],
-  ['capture-pane', '-p', '-P', '-C', '-t', pane],
-  ['capture-pane', '-p', '-e', '-N', '-S', `${-scrollback}`, '-t', pane],
+  ...capture(pane, '-P', '-C'),
+  ...capture(pane, '-e', '-N', '-S', `${-scrollback}`),
   // The main screen, while the alternate one covers it.
-  ['capture-pane', '-p', '-e', '-N', '-a', '-q', '-t', pane],
+  ...capture(pane, '-e', '-N', '-a', '-q'),
 ];
 
 const moveTo = (x: number, y: number) => `\x1b[${y + 1};${x + 1}H`;

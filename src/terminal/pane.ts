@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { TerminalSize } from '../protocol/methods/terminal.js';
+import { capture } from './capture.js';
 import { LAST_ROWS, lastLinesBuffer } from './config.js';
 import { type Command, TmuxRefusal, unlessRefused } from './control.js';
 import { pressCommands } from './keys.js';
@@ -82,7 +83,7 @@ export class Pane {
     const output = await unlessRefused(
       this.guarded([
         ['display', '-p', '-t', id, FORMAT],
-        ['capture-pane', '-p', '-e', '-t', id],
+        ...capture(id, '-e'),
         ['list-clients', '-F', '#{client_session} #{?client_control_mode,0,#{client_activity}}'],
         ['display', '-p', '-t', `=${tmuxSessionOf(sessionId)}:`, '#{session_activity}'],
       ]),
@@ -115,15 +116,15 @@ export class Pane {
     return { alive: true, screen };
   }
 
-  /** What a dead pane showed, if it has since been reset. A buffer is printed with its backslashes doubled. */
+  /** What a dead pane showed, if it has since been reset. */
   private async keptLines(): Promise<string[] | undefined> {
     const lines = await unlessRefused(this.server.run(['show-buffer', '-b', lastLinesBuffer(this.identity.pid)]));
-    return lines?.map((line) => line.replaceAll('\\\\', '\\').trimEnd());
+    return lines?.map((line) => line.trimEnd());
   }
 
   /** The screen and up to `rows` above it, with wrapped lines joined. */
   async scrollback(rows: number): Promise<string[]> {
-    const lines = await this.guarded([['capture-pane', '-p', '-J', '-S', `-${rows}`, '-t', this.identity.id]]);
+    const lines = await this.guarded(capture(this.identity.id, '-J', '-S', `-${rows}`));
     return lines?.map((line) => line.trimEnd()) ?? [];
   }
 

@@ -3,6 +3,7 @@
 // because a control client hears only the windows of the one session that it is attached to.
 import { existsSync, type FSWatcher, watch, writeFileSync } from 'node:fs';
 import { SignalboxError } from '../protocol/errors.js';
+import { ESCAPE_PROBE } from './capture.js';
 import { DEFAULT_SIZE, TMUX_CONFIG } from './config.js';
 import { type Command, Control, TmuxLost, unlessRefused } from './control.js';
 import { findExecutable } from './executable.js';
@@ -63,7 +64,11 @@ export class Tmux implements PaneServer {
     const control = new Control(findTmux(path), args, (line) => this.hear(line));
     rememberClient(this.options.pidFile, control.pid);
     try {
-      const [pid, usage] = await control.run(['display', '-p', '#{pid}'], ['list-commands', 'paste-buffer']);
+      const [pid, probe, usage] = await control.run(['display', '-p', '#{pid}'], ...ESCAPE_PROBE, [
+        'list-commands',
+        'paste-buffer',
+      ]);
+      control.escapesBuffers = probe !== '\\';
       this.serverPid = Number(pid);
       // From tmux 3.7 a paste is sanitised unless -S is given, and earlier versions refuse that flag.
       this.pasteFlags = /\[-[a-z]*S/i.test(usage?.replace(/\[-\w \S+\]/g, '') ?? '') ? ['-r', '-S'] : ['-r'];
