@@ -3,11 +3,9 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Session } from '../src/protocol/types.js';
-import type { Fault, FaultKind } from './plan.js';
+import { DRAFT, type Fault, type FaultKind } from './plan.js';
 import { keyOf, type World } from './world.js';
 
-/** No key of it means anything to a dialog. */
-const DRAFT = 'zzxzz';
 const APPROVED = 'approved-by-accident';
 const POLL_MS = 100;
 const DIALOG_DEADLINE_MS = 120_000;

@@ -1,6 +1,7 @@
 // Holds a round to the promises. What arrived is the scripted model's word; a receipt is only a claim to check against it.
 import type { Receipt } from '../src/protocol/types.js';
 import type { Arrival } from '../src/tools/stub/server.js';
+import { OURS } from './plan.js';
 
 export interface Sent {
   id: string;
@@ -39,6 +40,24 @@ function ofArrivals({ sends, arrivals }: Record): string[] {
   });
 }
 
+/** What a tool recorded just before it was killed reaches the model only as the history of a later prompt. */
+function ofHistories({ sends, arrivals }: Record): string[] {
+  const byText = new Map(sends.map((send, place) => [send.text, { ...send, place }]));
+  const faults = arrivals.flatMap(({ prompt, history }) => {
+    const lastOfLane = new Map<string, number>();
+    return [...history, prompt].flatMap((text) => {
+      const send = byText.get(text.trim());
+      // A tool adds lines of its own, such as a note of an interrupt.
+      if (!send) return OURS.test(text) ? `merged, altered or a draft, in a history: ${JSON.stringify(text.slice(0, 200))}` : [];
+      const last = lastOfLane.get(send.lane) ?? -1;
+      lastOfLane.set(send.lane, send.place);
+      if (send.receipt?.state === 'not-sent') return `not-sent, and in a history: ${send.id}`;
+      return send.place > last ? [] : `twice or out of order, in a history: ${send.id}`;
+    });
+  });
+  return [...new Set(faults)];
+}
+
 function ofReceipts({ mild, sends, arrivals, recorded }: Record): string[] {
   const arrived = new Set(arrivals.map(({ prompt }) => prompt.trim()));
   return sends.flatMap(({ id, text, receipt }) => {
@@ -54,4 +73,9 @@ function ofReceipts({ mild, sends, arrivals, recorded }: Record): string[] {
 }
 
 /** Every broken promise. */
-export const judge = (record: Record): string[] => [...record.incidents, ...ofArrivals(record), ...ofReceipts(record)];
+export const judge = (record: Record): string[] => [
+  ...record.incidents,
+  ...ofArrivals(record),
+  ...ofHistories(record),
+  ...ofReceipts(record),
+];

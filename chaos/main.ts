@@ -17,6 +17,8 @@ for (const [name, value] of Object.entries(given))
   if (!/^\d{1,9}$/.test(value)) throw new Error(`--${name} takes a whole number.`);
 const [seed, sends] = [Number(given.seed ?? Date.now() % 1e9), Number(given.sends ?? 300)];
 const size = { sends, faults: Number(given.faults ?? Math.ceil(sends / 16)), sessions: Number(given.sessions ?? 3) };
+const rounds = planRun(seed, size).filter(({ number }) => number === Number(given.round ?? number));
+if (!rounds.length) throw new Error(`This run has no round ${given.round}.`);
 
 continueOffline(() => installTool(tool));
 console.log(`--tool ${tool} --sends ${sends} --faults ${size.faults} --sessions ${size.sessions} --seed ${seed}`);
@@ -27,7 +29,7 @@ const tally = (words: string[]) =>
     .map((word) => `${words.filter((other) => other === word).length} ${word}`)
     .join(', ');
 const [states, faults, broken] = [[], [], []] as [string[], string[], string[]];
-for (const round of planRun(seed, size).filter(({ number }) => number === Number(given.round ?? number))) {
+for (const round of rounds) {
   const { record, struck, evidence } = await playRound(tool, round);
   const arrived = new Set(record.arrivals.map(({ prompt }) => prompt.trim()));
   const own = record.sends.map(

@@ -32,6 +32,11 @@ export interface Round {
   faults: Fault[];
 }
 
+/** What a person types. No key of it means anything to a dialog. */
+export const DRAFT = 'zzxzz';
+/** A trace of any prompt or draft. */
+export const OURS = /chaos_r|zzx|xzz/;
+
 /** A round has new sessions, so that conversations stay of an ordinary length. */
 const SENDS_A_ROUND = 250;
 /** They begin with what would answer a dialog. */

@@ -44,6 +44,12 @@ test.each([
   ['out of order', ({ arrivals }) => arrivals.reverse()],
   ['wrong conversation', ({ arrivals }) => arrivals[3].history.push('b0')],
   ['wrong conversation', ({ arrivals }) => arrivals[3].history.splice(0)],
+  ['draft, in a history', ({ arrivals }) => arrivals[3].history.push('zzxzz')],
+  ['twice or out of order, in a history', ({ arrivals }) => arrivals[3].history.push('a1')],
+  [
+    'not-sent, and in a history',
+    (record) => Object.assign(record.sends[2], { receipt: { state: 'not-sent' } }) && record.arrivals.splice(2, 1),
+  ],
   ['receipt lost', lastIs(undefined)],
   ['not-sent, and arrived', lastIs({ state: 'not-sent' })],
   ['still queued', lastIs({ state: 'queued' })],
