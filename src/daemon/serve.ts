@@ -8,7 +8,7 @@ import { findHome, type Home } from '../protocol/home.js';
 import type { DaemonStatus } from '../protocol/types.js';
 import type { Env } from '../tools/tool.js';
 import { type Daemon, startDaemon } from './daemon.js';
-import { useOptimiser } from './optimiser.js';
+import { keepYoungGenerationSmall, useOptimiser } from './engine.js';
 import { startService } from './service.js';
 
 /** Another process's file lock gives no event when it is released, so a loser of the race asks again. */
@@ -27,6 +27,7 @@ async function run(daemon: Daemon): Promise<never> {
   });
   (process as EventEmitter).emit(STARTED);
   useOptimiser(false);
+  keepYoungGenerationSmall();
   await daemon.stopped;
   process.exit(0);
 }

@@ -11,7 +11,7 @@ import type { Sessions } from '../sessions/sessions.js';
 import type { Pane } from '../terminal/pane.js';
 import type { Tmux } from '../terminal/tmux.js';
 import { Viewer } from '../terminal/viewer.js';
-import { useOptimiser } from './optimiser.js';
+import { useOptimiser } from './engine.js';
 
 /** With each one's window full, a connection stays under the backlog at which it is cut. */
 const MAX_TERMINALS = 16;
