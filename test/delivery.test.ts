@@ -200,17 +200,35 @@ test('a prompt of very many lines takes the time that it needs, and the next doe
   expect((await box.ok('receipts', 'a')).map(({ state }) => state)).toEqual(Array(4).fill('sent'));
 });
 
-test('nothing is pasted behind a prompt that a stalled tool has not read', async () => {
+async function withStalled() {
   const box = await openBox();
   // Behind a wrapper, because tmux wakes a pane's own process as soon as it stops.
   const real = realpathSync(join(box.bin, 'claude'));
   rmSync(join(box.bin, 'claude'));
   box.write(join(box.bin, 'claude'), `#!/bin/sh\n${real} "$@"\n`, 0o755);
+  box.write(join(box.project, '.claude/commands/rev.md'), 'Review: $ARGUMENTS');
   await box.ok('run', '--key', 'a', 'zero');
   const { pid } = JSON.parse(readFileSync(box.find(join(box.home, '.claude/sessions'), '.json')[0], 'utf8'));
   process.kill(pid, 'SIGSTOP');
+  return { box, pid };
+}
+
+test('nothing is pasted behind a command that a stalled tool has not read', async () => {
+  const { box, pid } = await withStalled();
+  const command = await box.ok('send', 'a', '/rev one', '--command');
+  await box.exits(124, 'wait', 'a', '--send', command.id, '--timeout', '3s');
+  const next = await box.ok('send', 'a', 'next');
+  process.kill(pid, 'SIGCONT');
+  expect(next.state).toBe('queued');
+  await box.ok('wait', 'a', '--send', next.id);
+  expect((await box.prompts()).map((prompt) => prompt.trim())).toEqual(['zero', 'Review: one', 'next']);
+});
+
+test('nothing is pasted behind a prompt that a stalled tool has not read', async () => {
+  const { box, pid } = await withStalled();
   const first = await box.exits(4, 'send', 'a', 'first');
   const second = await box.ok('send', 'a', 'second');
+  box.tmux('resize-window', '-t', (await box.status('a')).terminal.pane, '-x', '100', '-y', '41');
   await box.killDaemon();
   const third = await box.ok('send', 'a', 'third');
   process.kill(pid, 'SIGCONT');

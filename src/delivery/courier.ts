@@ -5,8 +5,9 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Buffers, Session } from '../sessions/session.js';
 import type { ApiCall, Paste, Prompt } from '../tools/tool.js';
-import { evidenceDeadlineMs, type Follower, screenMark } from './follower.js';
+import { evidenceDeadlineMs, type Follower } from './follower.js';
 import type { Ledger } from './ledger.js';
+import { screenMark } from './marks.js';
 import type { Attempt, Send } from './sends.js';
 
 /** Input that changes nothing on screen, such as `clear` on a clear one, is taken as read after this. */

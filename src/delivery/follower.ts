@@ -1,8 +1,8 @@
 // Follows each attempted send through the transcript: to its proof, and on to the end of its turn.
-import { createHash } from 'node:crypto';
 import type { Session } from '../sessions/session.js';
 import type { Entry, Prompt } from '../tools/tool.js';
 import type { Ledger } from './ledger.js';
+import { differs, screenMark } from './marks.js';
 import type { Attempt, Send } from './sends.js';
 import { advance, type Trail } from './trail.js';
 
@@ -18,9 +18,6 @@ const WAKING_MS = 5000;
 /** A file's clock and ours can differ by a tick. */
 const CLOCK_SLACK_MS = 20;
 const LOOK_UP_EVERY_MS = 3000;
-
-/** Tells one screen from another, and can be stored without its text. */
-export const screenMark = ({ screenText }: Session) => createHash('sha256').update(screenText).digest('base64').slice(0, 16);
 
 interface Followed {
   send: Send;
@@ -111,14 +108,24 @@ export class Follower {
   review(): void {
     const waits = [...this.followed.values()].flatMap((item) => {
       if (item.concluding) return [];
-      if (item.unreadAt !== undefined && item.unreadAt !== screenMark(this.session))
-        [item.unreadAt, item.readingUntil] = [undefined, Date.now() + WAKING_MS];
+      this.noteReading(item);
       item.worked ||= ['working', 'waiting'].includes(this.session.view.state);
       this.read(item);
       return (item.trail.stage === 'unproven' ? this.judgeUnproven(item) : this.judgeTurn(item)) ?? [];
     });
     clearTimeout(this.timer);
     if (waits.length) this.timer = setTimeout(() => this.session.poke(), Math.min(...waits) + 1).unref();
+  }
+
+  /** Output is the sign that a tool is awake. What it printed while we did not listen shows only on the screen. */
+  private noteReading(item: Followed): void {
+    const { unreadAt, attempt, send } = item;
+    if (unreadAt === undefined) return;
+    item.unreadAt = screenMark(this.session);
+    if (!differs(unreadAt, item.unreadAt) && (this.session.pane?.printedAt ?? 0) <= attempt.at) return;
+    [item.unreadAt, item.readingUntil] = [undefined, Date.now() + WAKING_MS];
+    if (attempt.typed) item.since = Date.now();
+    if (send.state === 'indeterminate') this.record(item, { attempt: { ...attempt, screen: undefined } });
   }
 
   private record(item: Followed, change: Partial<Send>): void {
@@ -208,6 +215,8 @@ export class Follower {
       return this.conclude(item, attempt.typed && record.ended?.exitCode === 0 ? 'completed' : 'lost');
     if (view.state === 'working' || view.state === 'waiting') return undefined;
     if (trail.ending) return this.conclude(item, trail.ending.outcome);
+    // An agent CLI would read the next paste as the rest of a command that it has not read. A shell reads by lines.
+    if (attempt.typed && item.unreadAt !== undefined && this.session.tool.conversations) return undefined;
     // A slash command may end on a screen of its own. In a shell, such a screen is a command that still runs.
     const settled = view.state === 'idle' || (view.state === 'unknown' && attempt.typed && this.session.tool.conversations);
     if (!settled || (attempt.typed && view.composer?.draft && view.typing)) return undefined;

@@ -57,8 +57,9 @@ export class Session {
   pane: Pane | undefined;
   /** Present until the latest launch is known to have ended. */
   driver: Driver | undefined;
-  /** The text of the screen at the latest look. */
+  /** The text and size of the screen at the latest look. */
   screenText = '';
+  screenSize = '';
   /** What we are doing to the process, which decides what its end means. */
   intent: 'relaunch' | 'stop' | undefined;
   private tail: { id: string; transcript: Transcript; position: number; unwatch(): void } | undefined;
@@ -195,7 +196,7 @@ export class Session {
 
   private observe(driver: Driver, screen: Screen): void {
     const { state, dialog: seen, composer, evidence, recheckMs, interruptible } = driver.observe(screen, this.ready);
-    this.screenText = screen.lines.join('\n');
+    [this.screenText, this.screenSize] = [screen.lines.join('\n'), `${screen.width}x${screen.lines.length}`];
     if (composer && this.record.launch?.ready === false) this.update({ launch: { ...this.record.launch, ready: true } });
     this.followConversation(driver);
 

@@ -29,7 +29,7 @@ export class Output {
 
   constructor(
     private readonly setFlow: (paneId: string, state: 'pause' | 'continue') => Promise<unknown>,
-    private readonly changed: (paneId: string) => void,
+    private readonly changed: (paneId: string, printedAt: number) => void,
   ) {}
 
   tapsOn(paneId: string): Tap[] {
@@ -53,17 +53,17 @@ export class Output {
   }
 
   private begin(paneId: string, lastsMs = INTERVAL_MS) {
-    const interval = { bytes: 0, paused: false };
+    const [interval, began] = [{ bytes: 0, paused: false }, Date.now()];
     this.intervals.set(paneId, interval);
-    if (this.tapsOn(paneId).length) setTimeout(() => this.changed(paneId), VIEWER_FIRST_MS).unref();
-    else this.changed(paneId);
+    if (this.tapsOn(paneId).length) setTimeout(() => this.changed(paneId, began), VIEWER_FIRST_MS).unref();
+    else this.changed(paneId, began);
     setTimeout(async () => {
       if (this.intervals.get(paneId) !== interval) return;
       this.intervals.delete(paneId);
       const flowing = interval.paused && this.setFlow(paneId, 'continue');
       for (const tap of this.tapsOn(paneId)) interval.paused ? tap.repaint() : tap.checkSize();
       await flowing;
-      this.changed(paneId);
+      this.changed(paneId, began);
     }, lastsMs).unref();
     return interval;
   }

@@ -57,6 +57,9 @@ export class Pane {
   /** The second in which a person last pressed a key or attached, as of the latest look. */
   activity: string | undefined;
 
+  /** When its process was last heard to print. */
+  printedAt = 0;
+
   /** When a person last pressed a key in a live terminal. */
   private typedAt = 0;
 

@@ -42,7 +42,13 @@ export class Tmux implements PaneServer {
   private readonly watched = new Map<Pane, () => void>();
   readonly output = new Output(
     (id, state) => this.run(['refresh-client', '-A', `${id}:${state}`]).catch(() => undefined),
-    (id) => this.watched.forEach((changed, pane) => void (pane.identity.id === id && changed())),
+    (id, printedAt) => {
+      for (const [pane, changed] of this.watched) {
+        if (pane.identity.id !== id) continue;
+        pane.printedAt = Math.max(pane.printedAt, printedAt);
+        changed();
+      }
+    },
   );
   private sweepDue = false;
   private closed = false;
