@@ -16,6 +16,7 @@ const CORE = [
 /** `package` is conda-forge's. */
 const PLATFORMS: Record<string, { program?: string; package?: string; unprivileged?: true }> = {
   'tmux-3.2a': { program: 'tmux', package: 'tmux=3.2a' },
+  'tmux-3.4': { program: 'tmux', package: 'tmux=3.4' },
   'tmux-3.6a': { program: 'tmux', package: 'tmux=3.6a' },
   'node-24': { program: 'node', package: 'nodejs=24' },
   'node-26': { program: 'node', package: 'nodejs=26' },

@@ -219,7 +219,7 @@ test('nothing is pasted behind a command that a stalled tool has not read', asyn
   await box.exits(124, 'wait', 'a', '--send', command.id, '--timeout', '3s');
   const next = await box.ok('send', 'a', 'next');
   process.kill(pid, 'SIGCONT');
-  expect(next.state).toBe('queued');
+  expect(next).toMatchObject({ state: 'queued', reason: 'unknown-screen' });
   await box.ok('wait', 'a', '--send', next.id);
   expect((await box.prompts()).map((prompt) => prompt.trim())).toEqual(['zero', 'Review: one', 'next']);
 });

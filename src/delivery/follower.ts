@@ -68,10 +68,15 @@ export class Follower {
 
   /** Whether the tool may not have read a paste to its end. Keys sent behind it could be read as part of it. */
   get stalled(): boolean {
-    return [...this.followed.values()].some(
-      ({ unreadAt, readingUntil = 0, trail }) =>
-        trail.stage === 'unproven' && (unreadAt !== undefined || readingUntil > Date.now()),
+    const reading = ({ unreadAt, readingUntil = 0 }: Followed) => unreadAt !== undefined || readingUntil > Date.now();
+    return [...this.followed.values()].some((item) =>
+      item.trail.stage === 'unproven' ? reading(item) : this.isUnreadCommand(item),
     );
+  }
+
+  /** An agent CLI would take the next paste for the rest of it. A shell reads by lines. */
+  private isUnreadCommand({ attempt, unreadAt }: Followed): boolean {
+    return Boolean(attempt.typed && unreadAt !== undefined && this.session.tool.conversations);
   }
 
   /** Whether what the composer holds is a prompt of ours that never went in. */
@@ -215,8 +220,7 @@ export class Follower {
       return this.conclude(item, attempt.typed && record.ended?.exitCode === 0 ? 'completed' : 'lost');
     if (view.state === 'working' || view.state === 'waiting') return undefined;
     if (trail.ending) return this.conclude(item, trail.ending.outcome);
-    // An agent CLI would read the next paste as the rest of a command that it has not read. A shell reads by lines.
-    if (attempt.typed && item.unreadAt !== undefined && this.session.tool.conversations) return undefined;
+    if (this.isUnreadCommand(item)) return undefined;
     // A slash command may end on a screen of its own. In a shell, such a screen is a command that still runs.
     const settled = view.state === 'idle' || (view.state === 'unknown' && attempt.typed && this.session.tool.conversations);
     if (!settled || (attempt.typed && view.composer?.draft && view.typing)) return undefined;
