@@ -1,5 +1,6 @@
 // The images of a draft.
 import { useEffect, useMemo } from 'preact/hooks';
+import { MAX_IMAGE_BYTES } from '../../protocol/wire.js';
 import { useWords } from '../state/app.js';
 import type { Content } from '../state/outbox.js';
 import { IconButton } from '../ui/icon.js';
@@ -7,11 +8,13 @@ import { IconButton } from '../ui/icon.js';
 type Image = Content['images'][number];
 
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
-/** What one send can carry: 20 MB, in base64. */
-const MOST = { images: 20, units: (20 * 1024 * 1024 * 4) / 3 };
+const MAX_IMAGES = 20;
 
+const bytesIn = (base64: string) => Math.floor(((base64.length - base64.slice(-2).replace(/[^=]/g, '').length) * 3) / 4);
+
+/** Whether one send can carry them. */
 export const fit = (images: Image[]) =>
-  images.length <= MOST.images && images.reduce((sum, { data }) => sum + data.length, 0) <= MOST.units;
+  images.length <= MAX_IMAGES && images.reduce((sum, { data }) => sum + bytesIn(data), 0) <= MAX_IMAGE_BYTES;
 
 export const readImage = (file: File) =>
   new Promise<Image>((resolve, reject) => {
