@@ -67,12 +67,29 @@ function exportsOf(file: string): string[] {
   return [...captured(text, DECLARED), ...members, ...passedOn];
 }
 
-/** The sets that may grow, such as a receipt's reasons, are types: their schemas take any word. */
-function openWords(): string[] {
-  const sources = readdirSync('src/protocol/methods').map((file) => read(join('src/protocol/methods', file)));
-  const unions = captured(sources.join(''), /(?:oneOf<|type \w+ =)([\s\w|'-]+)[>;]/g);
-  return captured(unions.join(' '), /'([\w-]+)'/g).sort();
+/** The sets that may grow, such as a receipt's reasons, are types: their schemas take any word. Each word is under its field. */
+export function openWords(source: string): string[] {
+  const wordsOf = (union: string): string[] =>
+    captured(union, /([\w'-]+)/g).flatMap((member) => {
+      if (member.startsWith("'")) return member.slice(1, -1);
+      const [alias] = captured(source, new RegExp(`type ${member} =([^;]+);`, 'g'));
+      if (!alias) throw new Error(`The words of ${member} are not beside the methods.`);
+      return wordsOf(alias);
+    });
+  return [...source.matchAll(/(?:(\w+)(?::| =)\s+)?oneOf<([^>]+)>/g)]
+    .flatMap(([whole, field, union = '']) => {
+      if (!field) throw new Error(`${whole} has no field's name before it.`);
+      return wordsOf(union).map((word) => `${field} > ${word}`);
+    })
+    .sort();
 }
+
+const methodSources = () =>
+  readdirSync('src/protocol/methods')
+    .map((file) => read(join('src/protocol/methods', file)))
+    .join('');
+
+export const documentedVariables = () => captured(read('docs/configuration.md'), /^\| `(SIGNALBOX_\w+)`/gm);
 
 export function currentSurface(): Surface {
   const { bin, exports } = JSON.parse(read('package.json'));
@@ -83,6 +100,7 @@ export function currentSurface(): Surface {
       commonFlags(),
       ...COMMANDS.map(commandPlaces),
       placesOf('config', configSchema),
+      named('variable', documentedVariables()),
       named(
         'tool',
         TOOLS.map(({ name }) => name),
@@ -94,7 +112,7 @@ export function currentSurface(): Surface {
       placesOf('notification event', change),
       placesOf('notification terminal', terminalNotice),
       placesOf('error data', errorData),
-      named('word', openWords()),
+      named('word', openWords(methodSources())),
       ...Object.entries(EXIT).map(([name, code]) => fixed(`exit ${name}`, code)),
       ...Object.entries(ERRORS).map(([name, [code]]) => fixed(`error ${name}`, code)),
       named('bin', Object.keys(bin)),

@@ -7,6 +7,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { homedir, hostname } from 'node:os';
 import { dirname, join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { installTool } from '../../sandbox/install.js';
 import { continueOffline } from '../../sandbox/network.js';
 import { openSandbox } from '../../sandbox/sandbox.js';
@@ -45,6 +46,7 @@ await once(receiver.listen(0, '127.0.0.1'), 'listening');
 const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
 const [box, other] = [await openSandbox(['claude']), await openSandbox([])];
 const home = findHome(box.env);
+const state = join(home.dir, 'state.db');
 const client = localClient({ env: box.env, start: false });
 
 async function run(sandbox: typeof box, ...args: string[]) {
@@ -53,6 +55,22 @@ async function run(sandbox: typeof box, ...args: string[]) {
   return JSON.parse(stdout);
 }
 const sb = (...args: string[]) => run(box, ...args);
+
+function execute(sql: string): void {
+  const db = new DatabaseSync(state);
+  db.exec(sql);
+  db.close();
+}
+
+// A send is `delivering` only for a moment. Its rows are copied then, and put back at the end, as if the daemon had crashed there.
+const forBoth = (sql: (table: string) => string) => ['sends', 'prompts'].map(sql).join('');
+const COPY_DELIVERING = `
+  ${forBoth((table) => `CREATE TABLE copied_${table} AS SELECT * FROM ${table} WHERE 0;`)}
+  CREATE TRIGGER copy AFTER UPDATE ON sends WHEN new.id = 'delivering' AND new.phase = 'delivering'
+  BEGIN ${forBoth((table) => `INSERT INTO copied_${table} SELECT * FROM ${table} WHERE id = new.id;`)} END`;
+const BACK_TO_DELIVERING = `
+  DROP TRIGGER copy;
+  ${forBoth((table) => `REPLACE INTO ${table} SELECT * FROM copied_${table}; DROP TABLE copied_${table};`)}`;
 
 async function fillSessions(): Promise<void> {
   for (const args of ['init -qb main', '-c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Begin'])
@@ -78,6 +96,8 @@ async function fillSessions(): Promise<void> {
   );
   await sb('send', 'fix', 'In a week', '--id', 'timer', '--in', '7d');
   for (const key of ['fix', 'agent:reviewer:global']) await sb('stop', key);
+  await sb('new', 'cut', '--tool', 'shell');
+  await sb('send', 'cut', 'echo once >> arrived', '--id', 'delivering', '--wait');
   await sb('new', 'busy', '--tool', 'shell');
   await sb('send', 'busy', 'sleep 9999', '--id', 'running');
   await sb('send', 'busy', 'echo still-$((6 * 7))', '--id', 'queued');
@@ -107,6 +127,8 @@ try {
   const config = `[agents.reviewer]\nrole = "Review."\n\n[notify.hook]\nurl = "${url}/hook"\n`;
   mkdirSync(dirname(home.config), { recursive: true });
   writeFileSync(home.config, config);
+  for (const verb of ['start', 'stop']) await sb('daemon', verb);
+  execute(COPY_DELIVERING);
   await fillSessions();
   const swaps = await fillDevices();
   const answers = await Promise.all(
@@ -115,7 +137,7 @@ try {
   client.close();
   await sb('daemon', 'stop');
 
-  const state = join(home.dir, 'state.db');
+  execute(BACK_TO_DELIVERING);
   const rows = rowsOf(state);
   const empty = Object.keys(rows).filter((table) => !rows[table]?.length);
   if (empty.length) throw new Error(`Nothing here fills ${empty.join(', ')}.`);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
-import { commandPlaces, currentSurface } from '../../scripts/surface/current.js';
+import { commandPlaces, currentSurface, openWords } from '../../scripts/surface/current.js';
 import { breaks, placesOf } from '../../scripts/surface/shapes.js';
 
 const recorded = () => JSON.parse(readFileSync('test/promises/surface.json', 'utf8'));
@@ -50,6 +50,13 @@ test.each([
   const of = (usage, flags) => ({ takes: commandPlaces({ usage, options: flags.map((flag) => [flag]) }), gives: {} });
   const found = breaks(of('go <key>', ['-y, --yes', '--by <day|week>']), of(usage, flags));
   expect(found).toEqual(expected.map((part) => expect.stringContaining(part)));
+});
+
+test('a word of an open set is held under its field, through the names of types', () => {
+  const source = `type A = 'x' | B; type B =\n | 'y-z'; const reason = oneOf<A>(); z.object({ status: oneOf<'x'>() })`;
+  expect(openWords(source)).toEqual(['reason > x', 'reason > y-z', 'status > x']);
+  expect(() => openWords('status: oneOf<Elsewhere>()')).toThrow('Elsewhere');
+  expect(() => openWords(`z.array(oneOf<'x'>())`)).toThrow('no field');
 });
 
 test('the script records an addition, and refuses to record a break', () => {
