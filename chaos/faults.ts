@@ -112,7 +112,8 @@ export function faultsOn(stage: Stage): (fault: Fault) => Promise<boolean> {
 
   // Faults overlap freely, but there is one disk, one wire and one daemon, and a person does one thing at a time.
   const lanes = new Map<string, Promise<unknown>>();
-  return (fault) => {
+  return (planned) => {
+    const fault = planned.kind === 'draft' ? { ...planned, session: planned.session % stage.attended } : planned;
     const lane = ['draft', 'copy-mode', 'dialog'].includes(fault.kind) ? `person ${fault.session}` : fault.kind;
     const struck = Promise.resolve(lanes.get(lane))
       .then(() => delay(fault.delayMs))

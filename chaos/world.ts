@@ -1,4 +1,4 @@
-// The machines of one round: the owner, with its home on a small disk and a person attached to each session, and another
+// The machines of one round: the owner, with its home on a small disk and a person attached to each session but the last, and another
 // host that reaches it through a wire that can be cut.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
@@ -22,17 +22,19 @@ export async function openWorld(tool: string, sessions: number, program: string 
   await home.run(['host', 'add', 'owner', link.replace(`:${port}/`, `:${wire.port}/`)]);
   const [near, far] = [localClient({ env: owner.env, start: false }), localClient({ env: home.env, start: false })];
 
+  const attended = Math.max(1, sessions - 1);
   /** The person's own terminal. */
   const desk = (...args: string[]) =>
     spawnSync('tmux', ['-u', '-f', '/dev/null', '-S', join(owner.root, 'desk'), ...args], { env: owner.env });
   for (let session = 0; session < sessions; session++) {
     const { terminal } = await near.call('sessions.create', { key: keyOf(session), tool, cwd: owner.project });
+    if (session === attended) continue;
     const attach = `unset TMUX; while :; do tmux -N -S ${findHome(owner.env).tmuxSocket} attach -t =${terminal?.session}; sleep 1; done`;
     desk('new-session', '-d', '-x', '120', '-y', '41', '-s', keyOf(session), '/bin/sh', '-c', attach);
   }
 
   return {
-    ...{ owner, disk, wire, near, far },
+    ...{ owner, disk, wire, near, far, attended },
     press: (session: number, ...keys: string[]) => desk('send-keys', '-t', `=${keyOf(session)}:`, ...keys),
     /** Returns the processes that had to be killed. */
     async close(): Promise<string[]> {

@@ -213,6 +213,21 @@ async function withStalled() {
   return { box, pid };
 }
 
+test('what a person types just behind a paste is not submitted with it', async () => {
+  const { box, pid } = await withStalled();
+  const person = box.onTerminal(['attach', 'a'], ['120', '41']);
+  await person.shows('ECHO zero');
+  const sending = box.json('send', 'a', 'first', '--id', 'first');
+  await expect.poll(async () => (await box.json('receipt', 'first')).value.state).toMatch(/delivering|indeterminate/);
+  await expect.poll(() => box.tmux('list-buffers')).not.toContain('first');
+  await box.press('a', '-l', 'draft');
+  process.kill(pid, 'SIGCONT');
+  await box.shows('a', 'first draft');
+  await sending;
+  await box.exits(4, 'wait', 'a', '--send', 'first');
+  expect(await box.prompts()).toEqual(['zero']);
+});
+
 test('nothing is pasted behind a command that a stalled tool has not read', async () => {
   const { box, pid } = await withStalled();
   const command = await box.ok('send', 'a', '/rev one', '--command');

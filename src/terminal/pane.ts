@@ -114,6 +114,7 @@ export class Pane {
       width: Number(width),
       title: title.join('\t'),
       command,
+      attended: clients.length > 0,
       typedAt: Math.max(this.typedAt, ...clients.map((client) => Number(client.split(' ')[1]) * 1000)),
     };
     return { alive: true, screen };

@@ -13,6 +13,8 @@ export interface Screen {
   command: string;
   /** When a person last pressed a key, or 0. For one who is attached to tmux, it is to the second. */
   typedAt: number;
+  /** Whether someone is attached to tmux. Unlike a live terminal's, their keys do not wait for the input lock. */
+  attended: boolean;
 }
 
 const STYLE = /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]/g;

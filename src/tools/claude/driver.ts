@@ -30,6 +30,7 @@ export class ClaudeDriver implements Driver {
   private observation: Observation | undefined;
   private dialogSince = 0;
   private readonly stops: (() => void)[] = [];
+  private attended = false;
 
   constructor(
     private readonly launch: Launch,
@@ -73,6 +74,7 @@ export class ClaudeDriver implements Driver {
   }
 
   observe(screen: Screen, ready: boolean): Observation {
+    this.attended = screen.attended;
     this.reading = readScreen(screen);
     // A read can fall between two writes of the file. The second brings another look.
     this.registration = readRegistration(this.launch, this.registryFile()) ?? this.registration;
@@ -87,7 +89,7 @@ export class ClaudeDriver implements Driver {
   }
 
   prepare(prompt: Prompt, discard: boolean): Handover {
-    return handoverOf(prompt, this.reading.composer, discard);
+    return handoverOf(prompt, this.reading.composer, discard, this.attended);
   }
 
   shows(prompt: Prompt): boolean {

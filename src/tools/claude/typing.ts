@@ -1,6 +1,6 @@
 // The keys that make Claude Code take a prompt as text, whatever it looks like.
 import { bracketed, KEY } from '../../terminal/keys.js';
-import type { Handover, Prompt } from '../tool.js';
+import type { Handover, Paste, Prompt } from '../tool.js';
 import type { Composer } from './screen.js';
 
 /** A longer paste, or one with more than two line ends, is shown to the model as text that may not be the user's. */
@@ -44,20 +44,29 @@ function plainChunks(text: string): string[] | undefined {
   return chunks.length <= MAX_CHUNKS ? chunks : undefined;
 }
 
-export function handoverOf({ text, command, steer, images }: Prompt, composer: Composer | undefined, discard: boolean): Handover {
+function pasteOf(room: string, chunks: string[], staged: boolean): Paste {
+  const keys = room + chunks.map(bracketed).join('');
+  return staged ? { kind: 'paste', keys, submit: KEY.enter } : { kind: 'paste', keys: keys + KEY.enter };
+}
+
+/** The tool puts off an Enter that comes with a paste, and submits what is typed meanwhile. So where a person is, it comes apart. */
+export function handoverOf(
+  { text, command, steer, images }: Prompt,
+  composer: Composer | undefined,
+  discard: boolean,
+  attended = false,
+): Handover {
   // Ctrl-S sets a draft aside until the next submit. Ctrl-C clears the composer.
   const room = composer?.draft ? KEY.ctrl(discard ? 'c' : 's') : '';
   if (command) {
     if (!text.startsWith('/')) return { kind: 'refuse', reason: 'unsupported', detail: 'A command must begin with "/".' };
-    const keys = room + chunksOf(`${text.trimEnd()} `).map(bracketed).join('') + KEY.enter;
-    return { kind: 'paste', keys, typed: { settleMs: COMMAND_SETTLE_MS } };
+    return { ...pasteOf(room, chunksOf(`${text.trimEnd()} `), attended), typed: { settleMs: COMMAND_SETTLE_MS } };
   }
   const chunks = [...images, ...(plainChunks(text) ?? [`${text}\n\n\n`])];
-  const keys = room + chunks.map(bracketed).join('');
   const readMs = chunks.length ** 2 * READ_MS_PER_SQUARE;
   // An Enter that follows an image or an invisible character at once is lost; one during a turn could meet a dialog.
-  const staged = steer || images.length > 0 || text.search(INVISIBLE) !== -1;
-  return staged ? { kind: 'paste', keys, submit: KEY.enter, readMs } : { kind: 'paste', keys: keys + KEY.enter, readMs };
+  const staged = attended || steer || images.length > 0 || text.search(INVISIBLE) !== -1;
+  return { ...pasteOf(room, chunks, staged), readMs };
 }
 
 export function shows({ text, images }: Prompt, composer: Composer | undefined): boolean {
