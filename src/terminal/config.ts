@@ -45,9 +45,9 @@ bind C-b send-prefix
 
 # A control client is told of a renamed window, and not of a dead pane. What a hook does itself is told to nobody.
 set-hook -g pane-died { run -b -C 'rename-window -t #{window_id} ended' }
-# 3.3 crashes when it reports focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
+# 3.3 and 3.4 crash when they report focus to a dead pane that had asked for that. Only a reset ends the asking, and it also
 # clears the screen, so the last lines are first kept: in a buffer for us, and in copy mode for whoever is attached.
-%if "#{m:3.3*,#{version}}"
+%if "#{m:3.[34]*,#{version}}"
 set-hook -ga pane-died ${runIf('@signalbox-launch', `${keepLastLines} ; copy-mode ; send-keys -R`)}
 %endif
 set-hook -g client-attached ${fitClient}
