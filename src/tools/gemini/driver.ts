@@ -22,6 +22,8 @@ const KEY_DEADLINE_MS = 10_000;
 const ENTER_TRIES = 6;
 /** A slash command may take this long to open its dialog or begin its work. */
 const COMMAND_SETTLE_MS = 500;
+/** The answered trust dialog is drawn again while the tool restarts, at times without the line that says so. */
+const RESTART_MS = 10_000;
 
 export class GeminiDriver implements Driver {
   private reports: Reports;
@@ -34,6 +36,8 @@ export class GeminiDriver implements Driver {
   private latest: { path: string; position: number; calls: Call[] } = { path: '', position: 0, calls: [] };
   /** The latest permission request that was shown whole. */
   private box: { identity: string; asked: number; answered?: boolean; goneAt?: number } | undefined;
+  /** The trust dialog that we answered. */
+  private trust: { identity: string; goneAt?: number } | undefined;
   private readonly unwatch: (() => void) | undefined;
 
   constructor(
@@ -113,6 +117,9 @@ export class GeminiDriver implements Driver {
   private withoutAfterimage(seen: Observation, asked: number, now: number): Observation {
     const [{ dialog, evidence }, { box }] = [seen, this];
     if (box && dialog?.identity !== box.identity) box.goneAt ??= now;
+    if (this.trust && dialog?.identity !== this.trust.identity) this.trust.goneAt ??= now;
+    const restartLeft = dialog?.kind === 'trust' ? (this.trust?.goneAt ?? 0) + RESTART_MS - now : 0;
+    if (restartLeft > 0) return { state: 'starting', evidence, recheckMs: restartLeft };
     if (dialog?.kind !== 'permission') return seen;
     const left = box?.asked === asked && (box.answered || !dialog.request) ? (box.goneAt ?? 0) + LAG_MS - now : 0;
     if (left > 0) return { state: 'working', evidence, recheckMs: left };
@@ -217,6 +224,7 @@ export class GeminiDriver implements Driver {
   async answer(answer: Answer): Promise<void> {
     const dialog = this.observation?.dialog;
     await giveAnswer(this.keyboardOf(dialog?.identity), answer, dialog?.questions);
+    if (dialog?.kind === 'trust') this.trust = { identity: dialog.identity };
     if (this.box) this.box.answered = true;
   }
 
