@@ -24,8 +24,10 @@ export interface Record {
   incidents: string[];
 }
 
+const byTextOf = (sends: Sent[]) => new Map(sends.map((send, place) => [send.text, { ...send, place }]));
+
 function ofArrivals({ sends, arrivals }: Record): string[] {
-  const byText = new Map(sends.map((send, place) => [send.text, { ...send, place }]));
+  const byText = byTextOf(sends);
   const [seen, lastOfLane] = [new Set<string>(), new Map<string, number>()];
   return arrivals.flatMap(({ prompt, history }) => {
     const send = byText.get(prompt.trim());
@@ -42,7 +44,7 @@ function ofArrivals({ sends, arrivals }: Record): string[] {
 
 /** What a tool recorded just before it was killed reaches the model only as the history of a later prompt. */
 function ofHistories({ sends, arrivals }: Record): string[] {
-  const byText = new Map(sends.map((send, place) => [send.text, { ...send, place }]));
+  const byText = byTextOf(sends);
   const faults = arrivals.flatMap(({ prompt, history }) => {
     const lastOfLane = new Map<string, number>();
     return [...history, prompt].flatMap((text) => {

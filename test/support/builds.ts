@@ -11,11 +11,14 @@ export function patchedBuild(copy, ...changes) {
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
   const files = readdirSync(join(copy, 'dist'), { recursive: true }).filter((name) => name.endsWith('.js'));
   for (const [from, to] of changes) {
-    const changed = files.filter((name) => {
+    const changed = [];
+    for (const name of files) {
       const code = readFileSync(join(copy, 'dist', name), 'utf8');
-      writeFileSync(join(copy, 'dist', name), code.replace(from, to));
-      return code.replace(from, to) !== code;
-    });
+      const patched = code.replace(from, to);
+      if (patched === code) continue;
+      writeFileSync(join(copy, 'dist', name), patched);
+      changed.push(name);
+    }
     expect(changed, `${from}`).not.toEqual([]);
   }
   return join(copy, 'dist/signalbox.js');
